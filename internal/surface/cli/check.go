@@ -18,10 +18,6 @@ import (
 	"github.com/reins/reins/internal/host/text"
 )
 
-func (c *cli) proofCommands() []*cobra.Command {
-	return []*cobra.Command{c.initCommand(), c.checkCommand(), c.statusCommand(), c.taskCommand(), c.trustCommand(), c.policyCommand(), c.bindCommand()}
-}
-
 func (c *cli) checkCommand() *cobra.Command {
 	var opts app.CheckOptions
 	var accept []string

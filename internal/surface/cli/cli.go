@@ -43,12 +43,16 @@ type cli struct {
 
 // Main runs the command line and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	if len(args) > 0 && args[0] == "hook" && hook.Serves(args[1:]) {
-		hook.Main(args[1:], stdin, stdout) // it has no time to build the commands
+	var name string
+	if len(args) > 0 {
+		name = args[0]
+	}
+	if name == "hook" && hook.Serves(args[1:]) {
+		hook.Main(args[1:], stdin, stdout)
 		return 0
 	}
 	c := &cli{stdin: stdin, stdout: stdout, stderr: stderr}
-	root := c.root()
+	root := c.root(name)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
 	if err == nil {

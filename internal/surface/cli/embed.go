@@ -10,11 +10,11 @@ import (
 	"github.com/reins/reins/internal/app"
 )
 
-func (c *cli) embedCommands() []*cobra.Command {
-	embeddings := group("embeddings", "Set up recall by meaning",
+func (c *cli) embeddingsCommand() *cobra.Command {
+	cmd := group("embeddings", "Set up recall by meaning",
 		c.embeddingsSetupCommand(), c.embeddingsStatusCommand(), c.embeddingsBackfillCommand(), c.embeddingsOffCommand())
-	embeddings.Example = "  reins embeddings setup"
-	return []*cobra.Command{c.ingestCommand(), c.conversationsCommand(), embeddings, c.maintainCommand()}
+	cmd.Example = "  reins embeddings setup"
+	return cmd
 }
 
 func (c *cli) embeddingsSetupCommand() *cobra.Command {

@@ -18,7 +18,7 @@ const (
 
 // Commands returns the tree of commands, for those who describe it and run none.
 func Commands() *cobra.Command {
-	return (&cli{stdin: strings.NewReader(""), stdout: io.Discard, stderr: io.Discard}).root()
+	return (&cli{stdin: strings.NewReader(""), stdout: io.Discard, stderr: io.Discard}).root("")
 }
 
 // addHelp gives root a help that fits a screen, and the commands that cobra

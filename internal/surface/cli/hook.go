@@ -22,7 +22,6 @@ func (c *cli) hookCommand() *cobra.Command {
 		Use:     "hook claude-code|codex",
 		Short:   "Answer an agent's hook, whose payload is on standard input",
 		Example: "  reins hook claude-code < payload.json",
-		GroupID: "Set up",
 		RunE:    func(*cobra.Command, []string) error { return misused() },
 	}
 	cmd.SetFlagErrorFunc(func(*cobra.Command, error) error { return misused() })

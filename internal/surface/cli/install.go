@@ -14,10 +14,6 @@ import (
 	"github.com/reins/reins/internal/surface/mcp"
 )
 
-func (c *cli) installCommands() []*cobra.Command {
-	return []*cobra.Command{c.installCommand(), c.uninstallCommand(), c.pauseCommand(true), c.pauseCommand(false), c.mcpCommand()}
-}
-
 func installFlags(cmd *cobra.Command, opts *app.InstallOptions) {
 	cmd.ValidArgs = install.Clients()
 	cmd.Flags().BoolVar(&opts.Project, "project", false, "use this project's settings, which a team shares, and not yours")
@@ -193,7 +189,10 @@ func describePurge(w io.Writer, plan app.Purge, preview bool) {
 	}
 }
 
-func (c *cli) pauseCommand(pause bool) *cobra.Command {
+func (c *cli) pauseCommand() *cobra.Command  { return c.switchCommand(true) }
+func (c *cli) resumeCommand() *cobra.Command { return c.switchCommand(false) }
+
+func (c *cli) switchCommand(pause bool) *cobra.Command {
 	var project bool
 	use, short := "resume", "Switch hooks and the MCP server on again"
 	if pause {

@@ -15,12 +15,8 @@ import (
 	"github.com/reins/reins/internal/scope"
 )
 
-func (c *cli) serverCommands() []*cobra.Command {
-	return []*cobra.Command{
-		c.uiCommand(), c.serveCommand(),
-		group("token", "Let people use your server", c.tokenCreateCommand(), c.tokenListCommand(), c.tokenRevokeCommand()),
-		c.auditCommand(),
-	}
+func (c *cli) tokenCommand() *cobra.Command {
+	return group("token", "Let people use your server", c.tokenCreateCommand(), c.tokenListCommand(), c.tokenRevokeCommand())
 }
 
 func (c *cli) tokenCreateCommand() *cobra.Command {

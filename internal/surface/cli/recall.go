@@ -16,7 +16,7 @@ import (
 	"github.com/reins/reins/memory"
 )
 
-func (c *cli) recallCommands() []*cobra.Command {
+func (c *cli) recallCommand() *cobra.Command {
 	var (
 		q                   memory.Query
 		types, destinations []string
@@ -82,7 +82,7 @@ func (c *cli) recallCommands() []*cobra.Command {
 	f.BoolVar(&q.Explain, "explain", false, "show how the query was read and each score was made")
 	f.StringVar(&q.WhyNot, "why-not", "", "say what became of the record or message `ID`")
 	f.DurationVar(&timeout, "timeout", 0, "return what was found within this time (default: memory.timeout)")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (c *cli) printPack(ctx context.Context, a *app.App, q memory.Query, limited bool) error {

@@ -16,10 +16,10 @@ import (
 	"github.com/reins/reins/internal/host/text"
 )
 
-func (c *cli) receiptCommands() []*cobra.Command {
+func (c *cli) receiptCommand() *cobra.Command {
 	receipts := group("receipt", "Export and verify signed proof of a check", c.receiptList(), c.receiptExport(), c.receiptVerify(), c.receiptKey())
 	receipts.Example = "  reins receipt export last > receipt.json\n  reins receipt verify receipt.json --commit HEAD"
-	return []*cobra.Command{receipts, c.why()}
+	return receipts
 }
 
 func (c *cli) receiptList() *cobra.Command {
@@ -172,7 +172,7 @@ func (c *cli) receiptKey() *cobra.Command {
 	}
 }
 
-func (c *cli) why() *cobra.Command {
+func (c *cli) whyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "why COMMIT",
 		Short:   "Find the run and the receipt that prove a commit",

@@ -15,12 +15,9 @@ import (
 	"github.com/reins/reins/memory"
 )
 
-func (c *cli) recordCommands() []*cobra.Command {
-	return []*cobra.Command{
-		c.rememberCommand(), c.contextCommand(), c.handoffCommand(), c.precheckCommand(),
-		group("memory", "List, review, change, import and export records", slices.Concat(
-			c.recordReadCommands(), c.recordWriteCommands(), c.recordFileCommands(), c.curationCommands())...),
-	}
+func (c *cli) memoryCommand() *cobra.Command {
+	return group("memory", "List, review, change, import and export records", slices.Concat(
+		c.recordReadCommands(), c.recordWriteCommands(), c.recordFileCommands(), c.curationCommands())...)
 }
 
 // recordFlags are the flags that describe a record.
