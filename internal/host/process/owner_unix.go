@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 
 	"github.com/reins/reins/fault"
@@ -86,14 +87,16 @@ func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: tru
 
 // Supervised reports whether this process descends from a command that [Run]
 // started. Unlike a variable, that cannot be cleared.
-func Supervised() bool {
+func Supervised() bool { return supervised() }
+
+var supervised = sync.OnceValue(func() bool {
 	for pid := os.Getppid(); pid > 0; pid = parentOf(pid) {
 		if nameOf(pid) == keeperName {
 			return true
 		}
 	}
 	return false
-}
+})
 
 // JoinParent moves this process into its parent's process group, if it can.
 func JoinParent() {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reins/reins/fault"
@@ -61,15 +62,9 @@ func (b *Box) Relay(baseURL, key string) (standInURL, standInKey string, err err
 }
 
 func (r *relay) handler(b *Box, target *url.URL, key string) http.Handler {
-	getenv := b.policy.Getenv
-	upstream := upstreamProxy(getenv)
-	transport := &http.Transport{
-		Proxy:             func(out *http.Request) (*url.URL, error) { return upstream(out.URL) },
-		ForceAttemptHTTP2: true, DisableCompression: true, IdleConnTimeout: time.Minute,
-	}
-	if target.Scheme == "https" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: extraRoots(getenv)}
-	}
+	// Reading certificates takes tens of milliseconds, which pass while the agent starts.
+	transport := laterTransport(sync.OnceValue(func() *http.Transport { return transportTo(target, b.policy.Getenv) }))
+	go transport()
 	forward := &httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1, ErrorLog: quiet(), ModifyResponse: b.meter,
 		Rewrite: func(pr *httputil.ProxyRequest) {
@@ -104,6 +99,23 @@ func (r *relay) handler(b *Box, target *url.URL, key string) http.Handler {
 		}
 		forward.ServeHTTP(w, in)
 	})
+}
+
+// A laterTransport waits for the transport that it stands for.
+type laterTransport func() *http.Transport
+
+func (t laterTransport) RoundTrip(r *http.Request) (*http.Response, error) { return t().RoundTrip(r) }
+
+func transportTo(target *url.URL, getenv func(string) string) *http.Transport {
+	upstream := upstreamProxy(getenv)
+	transport := &http.Transport{
+		Proxy:             func(out *http.Request) (*url.URL, error) { return upstream(out.URL) },
+		ForceAttemptHTTP2: true, DisableCompression: true, IdleConnTimeout: time.Minute,
+	}
+	if target.Scheme == "https" {
+		transport.TLSClientConfig = &tls.Config{RootCAs: extraRoots(getenv)}
+	}
+	return transport
 }
 
 // extraRoots trusts the certificates that the agent itself would have trusted.
