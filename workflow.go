@@ -152,11 +152,7 @@ func (c *Client) DeleteWorkflow(ctx context.Context, id string) error {
 }
 
 func (c *Client) submitBrief(ctx context.Context, brief workflow.Brief) (Workflow, error) {
-	spec, err := brief.Spec()
-	if err != nil {
-		return Workflow{}, err
-	}
-	return c.drive(ctx, func() (workflow.Workflow, error) { return c.app.SubmitWorkflow(ctx, spec) })
+	return c.drive(ctx, func() (workflow.Workflow, error) { return c.app.SubmitBrief(ctx, brief) })
 }
 
 // drive executes the workflow that queue returns, if it is queued.

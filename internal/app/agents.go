@@ -10,6 +10,7 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/agent"
 	"github.com/reins/reins/internal/engine/run"
+	"github.com/reins/reins/internal/govern/approval"
 )
 
 // shelf returns the agents that the user has in the project of dir.
@@ -22,11 +23,7 @@ func (a *App) shelf(ctx context.Context, dir string) (s agent.Shelf, err error) 
 	if err != nil {
 		return s, err
 	}
-	sc, err := a.scope(ctx, dir)
-	if err != nil {
-		return s, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, dir)
 	if err != nil {
 		return s, err
 	}
@@ -115,15 +112,11 @@ func (a *App) TrustAgent(ctx context.Context, name, digest string) (agent.Agent,
 	if err != nil {
 		return found, err
 	}
-	if len(digest) < 8 || !strings.HasPrefix(found.Digest, digest) {
+	if !approval.Names(digest, found.Digest) {
 		return found, fault.New(fault.Conflict, "the digest of %s is %.12s, not %q", found.Name, found.Digest, digest).
 			Fix("`reins agents show %s` shows it as it is now.", found.Name)
 	}
-	sc, err := a.scope(ctx, a.dir)
-	if err != nil {
-		return found, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, a.dir)
 	if err != nil {
 		return found, err
 	}

@@ -8,17 +8,7 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/agent"
 	"github.com/reins/reins/internal/engine/run"
-	"github.com/reins/reins/internal/scope"
 )
-
-func (a *App) grantStore(ctx context.Context) (agent.GrantStore, scope.Scope, error) {
-	user, err := a.userScope()
-	if err != nil {
-		return nil, user, err
-	}
-	ledger, err := a.ledger(ctx)
-	return ledger, user, err
-}
 
 // Grant approves in advance the runs of an agent in this checkout.
 func (a *App) Grant(ctx context.Context, o agent.Offer) (g agent.Grant, err error) {
@@ -40,7 +30,7 @@ func (a *App) Grant(ctx context.Context, o agent.Offer) (g agent.Grant, err erro
 	if g, err = t.Grant(o, w.Root, a.now()); err != nil {
 		return g, err
 	}
-	store, user, err := a.grantStore(ctx)
+	store, user, err := a.userLedger(ctx)
 	if err != nil {
 		return g, err
 	}
@@ -49,7 +39,7 @@ func (a *App) Grant(ctx context.Context, o agent.Offer) (g agent.Grant, err erro
 
 // Grants lists the user's grants in every project, newest first.
 func (a *App) Grants(ctx context.Context) ([]agent.Grant, error) {
-	store, user, err := a.grantStore(ctx)
+	store, user, err := a.userLedger(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +55,7 @@ func (a *App) RevokeGrant(ctx context.Context, id string) (agent.Grant, error) {
 	if err := a.requirePerson("revoke a grant"); err != nil {
 		return agent.Grant{}, err
 	}
-	store, user, err := a.grantStore(ctx)
+	store, user, err := a.userLedger(ctx)
 	if err != nil {
 		return agent.Grant{}, err
 	}

@@ -246,7 +246,5 @@ func (a *App) diagnoseArchive(ctx context.Context) []Diagnosis {
 		defer cancel()
 		err = bucket.Check(wait)
 	}
-	d := diagnose("archive", fmt.Sprintf("%d objects of this project at %s", len(stubs), place(c.Archive.URL)), err)
-	d.Optional = true
-	return []Diagnosis{d}
+	return []Diagnosis{diagnoseOptional("archive", fmt.Sprintf("%d objects of this project at %s", len(stubs), place(c.Archive.URL)), err)}
 }

@@ -82,11 +82,7 @@ func (a *App) cachedTool(ctx context.Context, call cache.Call, do func() (string
 		result, err = do()
 		return result, false, err
 	}
-	user, err := a.userScope()
-	if err != nil {
-		return "", false, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, user, err := a.userLedger(ctx)
 	if err != nil {
 		return "", false, err
 	}

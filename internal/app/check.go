@@ -146,11 +146,7 @@ func (a *App) AcceptFindings(ctx context.Context, checkID string, codes []string
 }
 
 func (a *App) storedCheck(ctx context.Context, id string) (check.Result, error) {
-	sc, err := a.userScope()
-	if err != nil {
-		return check.Result{}, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.userLedger(ctx)
 	if err != nil {
 		return check.Result{}, err
 	}
@@ -158,11 +154,7 @@ func (a *App) storedCheck(ctx context.Context, id string) (check.Result, error) 
 }
 
 func (a *App) checker(ctx context.Context, co checkout) (*check.Checker, error) {
-	sc, err := a.scope(ctx, co.Root)
-	if err != nil {
-		return nil, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, co.Root)
 	if err != nil {
 		return nil, err
 	}

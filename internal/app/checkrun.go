@@ -1,16 +1,17 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/govern/task"
-	"github.com/reins/reins/internal/host/workspace"
 )
 
 // planRunCheck pins what will verify a run in dir: the verify command, else for
@@ -62,69 +63,50 @@ func (a *App) runPolicy(ctx context.Context, co checkout, verified bool) (*polic
 	return nil, nil
 }
 
-// A runCheck asks for the verdict on what a run has done.
-type runCheck struct {
-	Plan   check.Plan
-	Dir    string             // in the run's workspace, which may be an isolated copy
-	Before workspace.Snapshot // taken before the agent started
-
-	RunID, Task, Harness, Model string
-
-	// Each of these is optional.
-	After    *workspace.Snapshot // of Dir as it now is
-	Launch   check.Launcher      // in place of launchCheck
-	Redact   func(string) string // for the run's own secrets
-	Progress func(step string)
-}
-
-// checkRun verifies a run. The plan must not be empty.
-func (a *App) checkRun(ctx context.Context, rc runCheck) (check.Result, error) {
-	co, err := a.checkout(ctx, rc.Plan.Checkout)
+// Check implements [run.Host]. The plan must not be empty.
+func (h runHost) Check(ctx context.Context, r run.Run, how run.Checking) (check.Result, error) {
+	co, err := h.checkout(ctx, how.Plan.Checkout)
 	if err != nil {
 		return check.Result{}, err
 	}
-	checker, err := a.checker(ctx, co)
+	checker, err := h.checker(ctx, co)
 	if err != nil {
 		return check.Result{}, err
 	}
-	if checker.Workspace, err = a.workspace(ctx, rc.Dir); err != nil {
+	if checker.Workspace, err = h.workspace(ctx, how.Dir); err != nil {
 		return check.Result{}, err
 	}
-	checker.Progress = rc.Progress
-	if rc.Launch != nil {
-		checker.Launch = rc.Launch
+	checker.Progress = how.Progress
+	if how.Launch != nil {
+		checker.Launch = how.Launch
 	}
-	if known := checker.Redact; rc.Redact != nil {
-		checker.Redact = func(s string) string { return known(rc.Redact(s)) }
+	if known := checker.Redact; how.Redact != nil {
+		checker.Redact = func(s string) string { return known(how.Redact(s)) }
 	}
-	work := check.Work{Base: rc.Before}
-	if rc.After != nil {
-		work.Tree = *rc.After
+	work := check.Work{Base: how.Base}
+	if how.Tree != nil {
+		work.Tree = *how.Tree
 		work.Changes, err = checker.Workspace.Changes(ctx, work.Base, work.Tree)
-	} else if work, err = check.Measure(ctx, checker.Workspace, rc.Before); err == nil {
+	} else if work, err = check.Measure(ctx, checker.Workspace, how.Base); err == nil {
 		defer func() { _ = checker.Workspace.Release(work.Tree) }() // a snapshot that stays costs only space
 	}
 	if err != nil {
 		return check.Result{}, err
 	}
-	req := task.Adhoc(rc.Plan, rc.Task, work)
-	req.Origin.RunID, req.Origin.Harness, req.Origin.Model = rc.RunID, rc.Harness, rc.Model
+	req := task.Adhoc(how.Plan, r.Task, work)
+	req.Origin.RunID, req.Origin.Harness, req.Origin.Model = r.RunID, r.Harness, r.Model
 	result, err := checker.Check(ctx, req)
 	if err != nil {
 		return result, err
 	}
-	return result, a.afterCheck(ctx, co, nil, result)
+	return result, h.afterCheck(ctx, co, nil, result)
 }
 
-// forgetRunChecks removes the results of a run that is being deleted.
-func (a *App) forgetRunChecks(ctx context.Context, runID string) error {
-	sc, err := a.userScope()
+// forgetProof removes the checks and receipts of a run that is being deleted.
+func (a *App) forgetProof(ctx context.Context, runID string) error {
+	ledger, sc, err := a.userLedger(ctx)
 	if err != nil {
 		return err
 	}
-	ledger, err := a.ledger(ctx)
-	if err != nil {
-		return err
-	}
-	return ledger.DeleteRunChecks(ctx, sc, runID)
+	return cmp.Or(ledger.DeleteRunChecks(ctx, sc, runID), ledger.DeleteRunReceipts(ctx, sc, runID))
 }

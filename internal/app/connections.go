@@ -17,11 +17,7 @@ func (a *App) broker(ctx context.Context) (*connect.Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	user, err := a.userScope()
-	if err != nil {
-		return nil, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, user, err := a.userLedger(ctx)
 	if err != nil {
 		return nil, err
 	}

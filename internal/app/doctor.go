@@ -25,6 +25,12 @@ func diagnose(name, detail string, err error) Diagnosis {
 	return Diagnosis{Name: name, OK: err == nil, Detail: detail, Error: fault.From(err)}
 }
 
+func diagnoseOptional(name, detail string, err error) Diagnosis {
+	d := diagnose(name, detail, err)
+	d.Optional = true
+	return d
+}
+
 // Doctor examines the set-up without using the network, but for its own stores. With a name it examines
 // that harness alone; otherwise a harness that is not ready is no failure, since
 // few people install them all.

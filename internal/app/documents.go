@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/reins/reins/internal/remember/keyed"
-	"github.com/reins/reins/internal/scope"
 )
 
 // EditDocuments deletes and puts documents of this user's, all or none.
@@ -12,7 +11,7 @@ func (a *App) EditDocuments(ctx context.Context, e keyed.Edit) error {
 	if err := e.Validate(); err != nil {
 		return err
 	}
-	store, user, err := a.documentStore(ctx)
+	store, user, err := a.userLedger(ctx)
 	if err != nil {
 		return err
 	}
@@ -21,7 +20,7 @@ func (a *App) EditDocuments(ctx context.Context, e keyed.Edit) error {
 
 // Documents returns a page of this user's documents.
 func (a *App) Documents(ctx context.Context, span keyed.Span) (keyed.DocumentPage, error) {
-	store, user, err := a.documentStore(ctx)
+	store, user, err := a.userLedger(ctx)
 	if err != nil {
 		return keyed.DocumentPage{}, err
 	}
@@ -30,18 +29,9 @@ func (a *App) Documents(ctx context.Context, span keyed.Span) (keyed.DocumentPag
 
 // SearchDocuments ranks this user's documents.
 func (a *App) SearchDocuments(ctx context.Context, in keyed.Inquiry) ([]keyed.Hit, error) {
-	store, user, err := a.documentStore(ctx)
+	store, user, err := a.userLedger(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return keyed.Search(ctx, store, user, in)
-}
-
-func (a *App) documentStore(ctx context.Context) (keyed.Store, scope.Scope, error) {
-	user, err := a.userScope()
-	if err != nil {
-		return nil, user, err
-	}
-	ledger, err := a.ledger(ctx)
-	return ledger, user, err
 }

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/reins/reins/fault"
@@ -95,9 +94,7 @@ func (a *App) embedLater(ctx context.Context, sc scope.Scope) {
 	if m, err := a.embedModel(); err != nil || m.embedder == nil && !a.mirrored() {
 		return
 	}
-	if err := a.later(ctx, sc, embedJob, ""); err != nil && ctx.Err() == nil {
-		a.warn(fmt.Errorf("embedding was not started: %w", err))
-	}
+	a.laterOrWarn(ctx, sc, embedJob, "embedding was not started")
 }
 
 // runEmbedJob does a share of a backlog and asks for itself again, so that other

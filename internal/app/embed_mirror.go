@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/remember/embed"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/internal/store/vectorindex"
@@ -49,21 +50,11 @@ func (a *App) memoryOrigin() (string, error) {
 		return at.memory.String(), nil
 	}
 	path := a.statePath("memory.id")
-	if id, err := os.ReadFile(path); !os.IsNotExist(err) {
-		return string(id), err
+	id, err := os.ReadFile(path)
+	if os.IsNotExist(err) {
+		id, err = disk.CreateOnce(path, []byte(scope.NewID()))
 	}
-	// Of several processes that get here, the first to link its draft decides.
-	id := scope.NewID()
-	draft := path + "." + id
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, []byte(id), 0o600); err != nil {
-		return "", err
-	}
-	if err := os.Link(draft, path); err != nil && !os.IsExist(err) {
-		return "", err
-	}
-	decided, err := os.ReadFile(path)
-	return string(decided), err
+	return string(id), err
 }
 
 // mirrorLater follows a removal from memory.
@@ -72,9 +63,7 @@ func (a *App) mirrorLater(ctx context.Context, sc scope.Scope) {
 	if server, _ := a.vectorServer(ctx); server == nil && !a.mirrored() {
 		return
 	}
-	if err := a.later(ctx, sc, embedJob, ""); err != nil && ctx.Err() == nil {
-		a.warn(fmt.Errorf("the vector index was not told: %w", err))
-	}
+	a.laterOrWarn(ctx, sc, embedJob, "the vector index was not told")
 }
 
 func (a *App) clearMirror(ctx context.Context, sc scope.Scope) error {
@@ -90,9 +79,7 @@ func (a *App) diagnoseMirror(ctx context.Context) []Diagnosis {
 		return nil
 	}
 	detail, err := a.mirrorState(ctx)
-	d := diagnose("vector index", detail, err)
-	d.Optional = true
-	return []Diagnosis{d}
+	return []Diagnosis{diagnoseOptional("vector index", detail, err)}
 }
 
 func (a *App) mirrorState(ctx context.Context) (string, error) {

@@ -128,7 +128,5 @@ func (a *App) diagnoseEmbeddings(ctx context.Context) []Diagnosis {
 		detail = fmt.Sprintf("%s, %d waiting", status.Model, status.Pending)
 		err = embed.Try(ctx, a.vectors.chosen.Load().embedder)
 	}
-	d := diagnose("embeddings", detail, err)
-	d.Optional = true
-	return append([]Diagnosis{d}, a.diagnoseMirror(ctx)...)
+	return append([]Diagnosis{diagnoseOptional("embeddings", detail, err)}, a.diagnoseMirror(ctx)...)
 }

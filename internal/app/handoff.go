@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/reins/reins/internal/engine/handoff"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/engine/session"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/memory"
@@ -93,8 +93,7 @@ func (a *App) addLatestRun(ctx context.Context, w *handoff.Work, sc scope.Scope,
 	}
 	runs, err := run.WithSessions(run.Filter{Project: sc.Project, Limit: 20}, func(f run.Filter) ([]run.Run, error) { return ledger.Runs(ctx, sc, f) })
 	runs = slices.DeleteFunc(runs, func(r run.Run) bool {
-		rel, err := filepath.Rel(root, r.Workspace)
-		return err != nil || !filepath.IsLocal(rel) || r.Task == "" || r.StartedAt.IsZero() || !r.Status.Ended() || r.EndedAt.Before(since)
+		return !disk.Within(root, r.Workspace) || r.Task == "" || r.StartedAt.IsZero() || !r.Status.Ended() || r.EndedAt.Before(since)
 	})
 	if len(runs) == 0 {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/engine/hook"
 	"github.com/reins/reins/internal/govern/rule"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/relay"
 )
 
@@ -61,7 +62,7 @@ func (a *App) hooks(ctx context.Context) (*hook.Engine, error) {
 	}
 	return &hook.Engine{
 		Host: hookHost{a, co}, Control: co.control, Settings: c.Hooks, Notes: a.statePath("hooks"),
-		Place: rule.Place{Root: co.Root, Dir: a.dir, Home: realPath(filepath.Clean(a.getenv("HOME"))), State: realPath(a.home)},
+		Place: rule.Place{Root: co.Root, Dir: a.dir, Home: disk.Resolve(filepath.Clean(a.getenv("HOME"))), State: disk.Resolve(a.home)},
 	}, nil
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/govern/task"
-	"github.com/reins/reins/internal/host/process"
 	"github.com/reins/reins/internal/remember/pack"
 	"github.com/reins/reins/internal/remember/precheck"
 	"github.com/reins/reins/internal/store/sqlite"
@@ -52,11 +51,7 @@ func (h hookHost) Check(ctx context.Context, harness, model string) (check.Resul
 	return h.App.Check(ctx, CheckOptions{Harness: harness, Model: model})
 }
 
-func (h hookHost) Detach() error {
-	return process.Detach(process.Spec{
-		Args: []string{"hook", "check"}, Dir: h.co.Root, Env: append(slices.Clone(h.environ), "REINS_HOME="+h.home),
-	})
-}
+func (h hookHost) Detach() error { return h.spawn(h.co.Root, "hook", "check") }
 
 func (h hookHost) Handoff(ctx context.Context, session string, room int) (string, error) {
 	return h.whereWorkStands(ctx, h.dir, session, room)

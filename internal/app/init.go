@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/govern/approval"
 	"github.com/reins/reins/internal/govern/binding"
 	"github.com/reins/reins/internal/govern/scaffold"
 )
@@ -85,7 +86,7 @@ func (a *App) Init(ctx context.Context, opts InitOptions, digest string) (scaffo
 	if err != nil {
 		return plan, err
 	}
-	if len(digest) < 8 || !strings.HasPrefix(plan.Digest, digest) {
+	if !approval.Names(digest, plan.Digest) {
 		return plan, fault.New(fault.Conflict, "the plan's digest is %.12s, not %q: the project or the options have changed", plan.Digest, digest).
 			Fix("Run `reins init` again to see the plan as it is now.")
 	}

@@ -171,7 +171,7 @@ func (a *App) fireHook(ctx context.Context, client, command string) error {
 	// Not through process.Run: under its keeper, a hook takes itself for part of a run.
 	sh := process.Shell(command)
 	cmd := exec.CommandContext(ctx, sh.Path, sh.Args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = a.dir, append(slices.Clone(a.environ), "REINS_HOME="+a.home), time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = a.dir, a.ownEnviron(), time.Second
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(payload), &answer, &complaint
 	if err := cmd.Run(); err != nil {
 		complaint.WriteString(err.Error())

@@ -5,13 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"sync"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/engine/hook"
 	"github.com/reins/reins/internal/engine/job"
-	"github.com/reins/reins/internal/host/process"
 	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/scope"
 )
@@ -56,6 +54,13 @@ func (a *App) later(ctx context.Context, sc scope.Scope, kind job.Kind, key stri
 	return a.enqueue(ctx, sc, kind, key)
 }
 
+// laterOrWarn is [App.later] for a job of a whole project, which its next change asks for again.
+func (a *App) laterOrWarn(ctx context.Context, sc scope.Scope, kind job.Kind, loss string) {
+	if err := a.later(ctx, sc, kind, ""); err != nil && ctx.Err() == nil {
+		a.warn(fmt.Errorf("%s: %w", loss, err))
+	}
+}
+
 func (a *App) enqueue(ctx context.Context, sc scope.Scope, kind job.Kind, key string) error {
 	c, err := a.Config()
 	if err != nil {
@@ -73,11 +78,7 @@ func (a *App) enqueue(ctx context.Context, sc scope.Scope, kind job.Kind, key st
 		a.vectors.drains.start(ctx, q, a.warn)
 		return nil
 	}
-	return process.Detach(process.Spec{
-		Args: []string{"maintain", "--due"},
-		Dir:  a.home,
-		Env:  append(slices.Clone(a.environ), "REINS_HOME="+a.home),
-	})
+	return a.spawn(a.home, "maintain", "--due")
 }
 
 // isCommand reports whether this program is reins itself. One that only links
@@ -158,9 +159,7 @@ func (a *App) diagnoseJobs(ctx context.Context) []Diagnosis {
 	if err == nil {
 		err = failedJob(jobs)
 	}
-	d := diagnose("background jobs", fmt.Sprintf("%d queued", len(jobs)), err)
-	d.Optional = true
-	return []Diagnosis{d}
+	return []Diagnosis{diagnoseOptional("background jobs", fmt.Sprintf("%d queued", len(jobs)), err)}
 }
 
 func failedJob(jobs []job.Job) error {

@@ -124,11 +124,7 @@ func (a *App) askJudge(ctx context.Context, model, system, prompt string, schema
 			return none, err
 		}
 	}
-	sc, err := a.scope(ctx, a.dir)
-	if err != nil {
-		return none, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, a.dir)
 	if err != nil {
 		return none, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/engine/spend"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/llm"
 	"github.com/reins/reins/internal/remember/extract"
 	"github.com/reins/reins/internal/scope"
@@ -52,7 +53,7 @@ func (a *App) runModelJob(ctx context.Context, sc scope.Scope, runID string) err
 }
 
 // learningDir is where extraction's spending is booked, and its runs belong.
-func (a *App) learningDir() string { return realPath(a.workPath("scratch", learner)) }
+func (a *App) learningDir() string { return disk.Resolve(a.workPath("scratch", learner)) }
 
 // learningAllowance is what extraction may still cost today, or 0 for no limit.
 func (a *App) learningAllowance(ctx context.Context, c config.Learn) (float64, error) {

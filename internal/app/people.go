@@ -41,7 +41,7 @@ func (a *App) As(p access.Person, dir, via string) (*App, error) {
 		dir = filepath.Join(base, dir)
 	}
 	// Judged before it is opened, so that a refusal does not tell what exists.
-	if err := allowed(realPath(dir)); err != nil {
+	if err := allowed(disk.Resolve(dir)); err != nil {
 		return nil, err
 	}
 	d, err := a.derive(p, dir)

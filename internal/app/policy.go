@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/govern/approval"
 	"github.com/reins/reins/internal/govern/policy"
 )
 
@@ -46,7 +47,7 @@ func (a *App) Trust(ctx context.Context, digest string) (PolicyReport, error) {
 	if err != nil {
 		return report, err
 	}
-	if len(digest) < 8 || !strings.HasPrefix(report.Digest, digest) {
+	if !approval.Names(digest, report.Digest) {
 		return report, fault.New(fault.Conflict, "the policy's digest is %.12s, not %q", report.Digest, digest).
 			Fix("Run `reins trust` to read the policy as it is now.")
 	}
@@ -64,11 +65,7 @@ func (a *App) Distrust(ctx context.Context) error {
 
 // changeTrust adds a digest to the trusted ones; the empty digest clears them.
 func (a *App) changeTrust(ctx context.Context, digest string) error {
-	sc, err := a.scope(ctx, a.dir)
-	if err != nil {
-		return err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, a.dir)
 	if err != nil {
 		return err
 	}
@@ -79,11 +76,7 @@ func (a *App) changeTrust(ctx context.Context, digest string) error {
 }
 
 func (a *App) trustedDigests(ctx context.Context, co checkout) ([]string, error) {
-	sc, err := a.scope(ctx, co.Root)
-	if err != nil {
-		return nil, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, co.Root)
 	if err != nil {
 		return nil, err
 	}

@@ -18,13 +18,17 @@ func (a *App) workspace(ctx context.Context, dir string) (*workspace.Workspace, 
 	return workspace.Open(ctx, dir, a.statePath("snapshots"), a.home, a.statePath(), a.workPath())
 }
 
+func (a *App) projects() project.Registry {
+	return project.Registry{Dir: a.statePath("projects"), Open: a.workspace}
+}
+
 // project identifies the project that dir belongs to.
 func (a *App) project(ctx context.Context, dir string) (project.Project, error) {
 	dir, err := a.unalias(dir)
 	if err != nil {
 		return project.Project{}, err
 	}
-	return project.Registry{Dir: a.statePath("projects"), Open: a.workspace}.Resolve(ctx, dir)
+	return a.projects().Resolve(ctx, dir)
 }
 
 // scope is this user's scope in the project that dir belongs to.

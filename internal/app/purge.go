@@ -16,9 +16,9 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/run"
+	"github.com/reins/reins/internal/govern/approval"
 	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/install"
-	"github.com/reins/reins/internal/host/project"
 	"github.com/reins/reins/internal/remember/ingest"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/memory"
@@ -123,7 +123,7 @@ func (a *App) Purge(ctx context.Context, digest, export string) (Purge, error) {
 	if err != nil {
 		return p, err
 	}
-	if len(digest) < 8 || digest != p.Digest[:min(len(digest), len(p.Digest))] {
+	if !approval.Names(digest, p.Digest) {
 		return p, fault.New(fault.Conflict, "the purge's digest is %.12s, not %q", p.Digest, digest).Fix("Repeat the command to see what it would remove now.")
 	}
 	if export != "" {
@@ -158,10 +158,7 @@ func (a *App) exportAll(ctx context.Context, dir string, doomed []string) error 
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(doomed, func(path string) bool {
-		rel, err := filepath.Rel(path, dir)
-		return err == nil && filepath.IsLocal(rel)
-	}) {
+	if slices.ContainsFunc(doomed, func(path string) bool { return disk.Within(path, dir) }) {
 		return fault.New(fault.Usage, "%s would itself be removed", dir).Fix("Export to a folder outside %s.", a.home)
 	}
 	sc, err := a.userScope()
@@ -172,7 +169,7 @@ func (a *App) exportAll(ctx context.Context, dir string, doomed []string) error 
 	if err != nil {
 		return err
 	}
-	for id, checkout := range (project.Registry{Dir: a.statePath("projects")}).Checkouts() {
+	for id, checkout := range a.projects().Checkouts() {
 		sc.Project = id
 		k, err := a.privateKeeper(ctx, sc)
 		if err != nil {

@@ -14,7 +14,6 @@ import (
 	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/govern/receipt"
 	"github.com/reins/reins/internal/host/text"
-	"github.com/reins/reins/internal/scope"
 )
 
 // signingKeyVariable holds the private key where there is no saved state, as in CI.
@@ -47,23 +46,9 @@ func (a *App) Signer() (receipt.Signer, error) {
 	return key.Signer, err
 }
 
-// receipts opens the store, with the scope of the project that dir belongs to.
-func (a *App) receipts(ctx context.Context, dir string) (receipt.Store, scope.Scope, error) {
-	dir, err := a.unalias(dir)
-	if err != nil {
-		return nil, scope.Scope{}, err
-	}
-	sc, err := a.scope(ctx, dir)
-	if err != nil {
-		return nil, sc, err
-	}
-	ledger, err := a.ledger(ctx)
-	return ledger, sc, err
-}
-
 // seal signs and stores a receipt for a check that passed in dir.
 func (a *App) seal(ctx context.Context, dir string, result check.Result) (string, error) {
-	store, sc, err := a.receipts(ctx, dir)
+	store, sc, err := a.projectLedger(ctx, dir)
 	if err != nil {
 		return "", err
 	}
@@ -78,19 +63,10 @@ func (a *App) seal(ctx context.Context, dir string, result check.Result) (string
 	return r.ID, store.AddReceipt(ctx, sc, r)
 }
 
-// forgetReceipts removes the receipts of a run that is being deleted.
-func (a *App) forgetReceipts(ctx context.Context, runID string) error {
-	store, sc, err := a.receipts(ctx, a.dir)
-	if err != nil {
-		return err
-	}
-	return store.DeleteRunReceipts(ctx, sc, runID)
-}
-
 // Receipt returns the receipt that id names: by its own ID or its run's, or, for
 // "last", the newest of this project.
 func (a *App) Receipt(ctx context.Context, id string) (receipt.Receipt, error) {
-	store, sc, err := a.receipts(ctx, a.dir)
+	store, sc, err := a.projectLedger(ctx, a.dir)
 	if err != nil {
 		return receipt.Receipt{}, err
 	}
@@ -99,7 +75,7 @@ func (a *App) Receipt(ctx context.Context, id string) (receipt.Receipt, error) {
 
 // Receipts lists this project's receipts, newest first.
 func (a *App) Receipts(ctx context.Context, limit int) ([]receipt.Summary, error) {
-	store, sc, err := a.receipts(ctx, a.dir)
+	store, sc, err := a.projectLedger(ctx, a.dir)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +88,7 @@ func (a *App) Why(ctx context.Context, rev string) (receipt.Provenance, error) {
 	if err != nil {
 		return receipt.Provenance{}, err
 	}
-	store, sc, err := a.receipts(ctx, a.dir)
+	store, sc, err := a.projectLedger(ctx, a.dir)
 	if err != nil {
 		return receipt.Provenance{}, err
 	}
@@ -185,16 +161,11 @@ func (a *App) VerifyReceipt(ctx context.Context, envelope io.Reader, opts Verify
 
 // signersPolicy returns the policy whose signers count. Anyone can add a key to
 // a branch, so it must be trusted.
-func (a *App) signersPolicy(ctx context.Context, co checkout, base string) (p *policy.Policy, err error) {
+func (a *App) signersPolicy(ctx context.Context, co checkout, base string) (*policy.Policy, error) {
 	if base != "" {
-		p, err = a.basePolicy(ctx, co, base)
-	} else {
-		p, err = a.trustedPolicy(ctx, co.Root)
+		return a.basePolicy(ctx, co, base)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
+	return a.trustedPolicy(ctx, co.Root)
 }
 
 // signers returns the keys of the policy, which may be nil, those given, and the user's own.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/remember/anchor"
 	"github.com/reins/reins/internal/remember/record"
@@ -72,9 +73,7 @@ func (a *App) diagnoseRecords(ctx context.Context) []Diagnosis {
 	problems, err := a.recordProblems(ctx)
 	all := []Diagnosis{diagnose("records", "", err)}
 	for _, p := range problems {
-		d := diagnose("record file", p.File, fault.New(fault.Invalid, "%w", &p).Fix("%s", p.Remedy))
-		d.Optional = true
-		all = append(all, d)
+		all = append(all, diagnoseOptional("record file", p.File, fault.New(fault.Invalid, "%w", &p).Fix("%s", p.Remedy)))
 	}
 	return all
 }
@@ -126,7 +125,7 @@ func projectPath(root, dir, typed string) (path string, inside bool) {
 	}
 	switch {
 	case filepath.IsAbs(path):
-		path = realPath(path)
+		path = disk.Resolve(path)
 	case dir != root && !exists(dir) && exists(root):
 		path = filepath.Join(root, path)
 	default:
@@ -134,17 +133,6 @@ func projectPath(root, dir, typed string) (path string, inside bool) {
 	}
 	path, err := filepath.Rel(root, path)
 	return filepath.ToSlash(path), err == nil && filepath.IsLocal(path)
-}
-
-// realPath resolves the links in as much of a path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func (a *App) pathInProject(root, typed string) (string, error) {

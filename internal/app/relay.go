@@ -17,6 +17,7 @@ import (
 	"github.com/reins/reins/internal/engine/hook"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/govern/rule"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/relay"
 )
 
@@ -118,7 +119,7 @@ func (s *supervisor) answer(ctx context.Context, ev hook.Event) hook.Answer {
 	ev.Harness, ev.Session, ev.Source, ev.Headless = s.site.Harness.Name(), s.site.RunID, "", true
 	e := *s.hooks
 	if filepath.IsAbs(ev.Dir) {
-		e.Place.Dir = realPath(ev.Dir)
+		e.Place.Dir = disk.Resolve(ev.Dir)
 	}
 	answer := e.Handle(ctx, ev)
 	if answer.Restricts() {

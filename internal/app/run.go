@@ -1,9 +1,9 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
@@ -29,11 +29,7 @@ func (a *App) newEngine(ctx context.Context) (*run.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	user, err := a.userScope()
-	if err != nil {
-		return nil, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, user, err := a.userLedger(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -120,21 +116,25 @@ func (a *App) Execute(ctx context.Context, id string, observe run.Observer) (run
 	return e.Execute(ctx, id, observe)
 }
 
-// Detach hands a queued run to a new process of this program, which args must
-// make call [App.Execute].
-func (a *App) Detach(ctx context.Context, r run.Run, args ...string) (run.Run, error) {
+// Detach hands a run, if it is queued, to a new process of the reins command.
+func (a *App) Detach(ctx context.Context, r run.Run) (run.Run, error) {
+	if r.Status != harness.Queued {
+		return r, nil
+	}
 	e, err := a.engine(ctx)
 	if err != nil {
 		return run.Run{}, err
 	}
-	return e.Detach(ctx, r, func() error { return a.spawn(args...) })
+	return e.Detach(ctx, r, func() error { return a.spawn(a.dir, "execute", r.RunID) })
 }
 
-// spawn starts this program again, to outlive this process.
-func (a *App) spawn(args ...string) error {
-	env := append([]string{}, a.environ...)
-	return process.Detach(process.Spec{Args: args, Dir: a.dir, Env: append(env, "REINS_HOME="+a.home)})
+// spawn starts this program again in dir, to outlive this process.
+func (a *App) spawn(dir string, args ...string) error {
+	return process.Detach(process.Spec{Args: args, Dir: dir, Env: a.ownEnviron()})
 }
+
+// ownEnviron is the environment in which another process finds this App's state.
+func (a *App) ownEnviron() []string { return append(slices.Clone(a.environ), "REINS_HOME="+a.home) }
 
 // Run returns the run that an ID, the start of one, or "last" names.
 func (a *App) Run(ctx context.Context, id string) (run.Run, error) {
@@ -187,6 +187,6 @@ func (a *App) DeleteRun(ctx context.Context, id string, keepScratch bool) (run.R
 		if err := e.Delete(ctx, r, keepScratch); err != nil {
 			return r, err
 		}
-		return r, cmp.Or(a.forgetRunChecks(ctx, r.RunID), a.forgetReceipts(ctx, r.RunID))
+		return r, a.forgetProof(ctx, r.RunID)
 	})
 }

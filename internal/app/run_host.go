@@ -55,10 +55,3 @@ func (h runHost) Learn(ctx context.Context, r run.Run) error {
 func (h runHost) Plan(ctx context.Context, req harness.Request) (check.Plan, error) {
 	return h.planRunCheck(ctx, req.Workspace, req.Verify, req.Write)
 }
-
-func (h runHost) Check(ctx context.Context, r run.Run, how run.Checking) (check.Result, error) {
-	return h.checkRun(ctx, runCheck{
-		Plan: how.Plan, Dir: how.Dir, Before: how.Base, After: how.Tree, Launch: how.Launch, Redact: how.Redact, Progress: how.Progress,
-		RunID: r.RunID, Task: r.Task, Harness: r.Harness, Model: r.Model,
-	})
-}

@@ -48,7 +48,7 @@ func (a *App) importSessions(ctx context.Context, im session.Importer, paths ...
 	if im.Memory, err = a.memory(ctx); err != nil {
 		return report, err
 	}
-	im.Own, im.Lock = realPath(a.workPath()), a.statePath("sessions.lock")
+	im.Own, im.Lock = disk.Resolve(a.workPath()), a.statePath("sessions.lock")
 	im.Formats, im.Price, im.Redact, im.Now = logFormats(), a.cost, redact.String, a.now
 	if im.Locate == nil {
 		im.Locate = a.foundPlace
@@ -115,7 +115,7 @@ func (a *App) importSessionLater(ctx context.Context, transcript string) error {
 	if err != nil || transcript == "" {
 		return err
 	}
-	return a.later(ctx, sc, sessionJob, realPath(transcript))
+	return a.later(ctx, sc, sessionJob, disk.Resolve(transcript))
 }
 
 func (a *App) runSessionJob(ctx context.Context, _ scope.Scope, path string) error {
@@ -134,7 +134,7 @@ func (a *App) meterSession(ctx context.Context, transcript string) error {
 	if err != nil {
 		return err
 	}
-	read, err := ledger.LogCursor(ctx, scope.Scope{Namespace: c.Namespace, Owner: c.Owner}, realPath(transcript))
+	read, err := ledger.LogCursor(ctx, scope.Scope{Namespace: c.Namespace, Owner: c.Owner}, disk.Resolve(transcript))
 	info, statErr := os.Stat(transcript)
 	if err != nil || statErr != nil || info.Size() == read.Offset || a.now().Sub(read.ReadAt) < 30*time.Second {
 		return err

@@ -43,11 +43,7 @@ func (a *App) Stats(ctx context.Context, q StatsQuery) (track.Stats, error) {
 	if _, err := a.prices(); err != nil {
 		return track.Stats{}, err
 	}
-	sc, err := a.scope(ctx, a.dir)
-	if err != nil {
-		return track.Stats{}, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, a.dir)
 	if err != nil {
 		return track.Stats{}, err
 	}
@@ -88,11 +84,7 @@ func (a *App) noteOutcome(ctx context.Context, r run.Run) {
 
 // tried gives the router the record at a request's kind of task. Routing goes on without it.
 func (a *App) tried(ctx context.Context, req harness.Request) []route.Tried {
-	sc, err := a.scope(ctx, req.Workspace)
-	if err != nil {
-		return nil // the run itself reports this
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.projectLedger(ctx, req.Workspace)
 	if err != nil {
 		return nil
 	}

@@ -123,3 +123,23 @@ func openStore[S io.Closer](ctx context.Context, a *App, open func(context.Conte
 	a.stores.owner.closeLater(opened)
 	return opened, nil
 }
+
+// userLedger opens the ledger, with this user's scope outside any project.
+func (a *App) userLedger(ctx context.Context) (*sqlstore.Ledger, scope.Scope, error) {
+	sc, err := a.userScope()
+	if err != nil {
+		return nil, sc, err
+	}
+	ledger, err := a.ledger(ctx)
+	return ledger, sc, err
+}
+
+// projectLedger opens the ledger, with the scope of the project that dir belongs to.
+func (a *App) projectLedger(ctx context.Context, dir string) (*sqlstore.Ledger, scope.Scope, error) {
+	sc, err := a.scope(ctx, dir)
+	if err != nil {
+		return nil, sc, err
+	}
+	ledger, err := a.ledger(ctx)
+	return ledger, sc, err
+}

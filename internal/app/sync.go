@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/engine/job"
-	"github.com/reins/reins/internal/host/project"
 	"github.com/reins/reins/internal/remember/tier"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/internal/store/hub"
@@ -43,9 +41,7 @@ func (a *App) syncLater(ctx context.Context, sc scope.Scope) {
 	if !a.syncs() {
 		return
 	}
-	if err := a.later(ctx, sc, syncJob, ""); err != nil && ctx.Err() == nil {
-		a.warn(fmt.Errorf("sync was not started: %w", err))
-	}
+	a.laterOrWarn(ctx, sc, syncJob, "sync was not started")
 }
 
 func (a *App) runSyncJob(ctx context.Context, sc scope.Scope, _ string) (err error) {
@@ -93,7 +89,7 @@ func (a *App) syncer(ctx context.Context, sc scope.Scope, c config.Sync) (*tier.
 	}
 	// So what is forgotten elsewhere takes the record here, and no transcript.
 	k.Person = func(act string) error { return fault.New(fault.Unsupported, "a sync cannot %s", act) }
-	p := project.Registry{Dir: a.statePath("projects")}.Find(sc.Project)
+	p := a.projects().Find(sc.Project)
 	s := &tier.Syncer{
 		Name: place(c.URL).String(), Namespace: sc.Namespace, Project: cmp.Or(p.Remote, p.RootCommit, sc.Project),
 		Person: strings.TrimSpace(c.Person), Team: strings.TrimSpace(c.Team),
@@ -132,7 +128,5 @@ func (a *App) diagnoseSync(ctx context.Context) []Diagnosis {
 	if err == nil {
 		err = h.Close()
 	}
-	d := diagnose("sync", place(c.Sync.URL).String(), err)
-	d.Optional = true
-	return []Diagnosis{d}
+	return []Diagnosis{diagnoseOptional("sync", place(c.Sync.URL).String(), err)}
 }

@@ -20,11 +20,7 @@ func (a *App) tracker(ctx context.Context, dir string) (checkout, *task.Tracker,
 	if err != nil {
 		return co, nil, err
 	}
-	sc, err := a.userScope()
-	if err != nil {
-		return co, nil, err
-	}
-	ledger, err := a.ledger(ctx)
+	ledger, sc, err := a.userLedger(ctx)
 	if err != nil {
 		return co, nil, err
 	}

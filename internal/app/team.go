@@ -12,15 +12,6 @@ import (
 	"github.com/reins/reins/internal/store/sqlstore"
 )
 
-func (a *App) userLedger(ctx context.Context) (*sqlstore.Ledger, scope.Scope, error) {
-	sc, err := a.userScope()
-	if err != nil {
-		return nil, sc, err
-	}
-	ledger, err := a.ledger(ctx)
-	return ledger, sc, err
-}
-
 // RunPage lists the runs of the namespace.
 func (a *App) RunPage(ctx context.Context, q run.Query) (run.Page, error) {
 	store, sc, err := a.settledLedger(ctx)

@@ -18,7 +18,6 @@ import (
 	"github.com/reins/reins/internal/engine/worker"
 	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/host/disk"
-	"github.com/reins/reins/internal/host/project"
 	"github.com/reins/reins/internal/host/workspace"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/internal/store/sqlstore"
@@ -147,7 +146,7 @@ func (a *App) readyHarnesses(ctx context.Context, c *config.Config, named []stri
 
 func (a *App) workerCheckouts(ctx context.Context, c *config.Config, clones []string) (worker.Checkouts, error) {
 	checkouts := worker.Checkouts{
-		Dir: a.workPath("worker"), Open: a.workspace, Adopt: project.Registry{Dir: a.statePath("projects")}.Adopt,
+		Dir: a.workPath("worker"), Open: a.workspace, Adopt: a.projects().Adopt,
 		Permit: func(dir string) error {
 			dir, err := disk.Folder(dir)
 			return cmp.Or(err, run.Within(c.Run.AllowedRoots, dir, a.getenv("HOME")))

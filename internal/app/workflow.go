@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/escalate"
 	"github.com/reins/reins/internal/engine/eval/suite"
 	"github.com/reins/reins/internal/engine/panel"
@@ -86,6 +87,15 @@ func (a *App) SubmitWorkflow(ctx context.Context, spec workflow.Spec) (w workflo
 	return e.Submit(ctx, spec, a.insideRun())
 }
 
+// SubmitBrief records a plan, a comparison or a race, as [App.SubmitWorkflow] does.
+func (a *App) SubmitBrief(ctx context.Context, b workflow.Brief) (workflow.Workflow, error) {
+	spec, err := b.Spec()
+	if err != nil {
+		return workflow.Workflow{}, err
+	}
+	return a.SubmitWorkflow(ctx, spec)
+}
+
 // ApproveWorkflow gives a workflow's approval in a person's name, which queues it.
 func (a *App) ApproveWorkflow(ctx context.Context, id, approver string) (workflow.Workflow, error) {
 	return a.decideWorkflow(ctx, "approve", id, approver, (*workflow.Engine).Approve)
@@ -124,13 +134,16 @@ func (a *App) ExecuteWorkflow(ctx context.Context, id string, observe workflow.O
 	return e.Execute(ctx, id, observe)
 }
 
-// DetachWorkflow hands a queued workflow to a new process of the reins command.
+// DetachWorkflow hands a workflow, if it is queued, to a new process of the reins command.
 func (a *App) DetachWorkflow(ctx context.Context, w workflow.Workflow) (workflow.Workflow, error) {
+	if w.Status != harness.Queued {
+		return w, nil
+	}
 	e, err := a.workflows(ctx)
 	if err != nil {
 		return workflow.Workflow{}, err
 	}
-	return e.Detach(ctx, w, func() error { return a.spawn("workflow", "execute", w.ID) })
+	return e.Detach(ctx, w, func() error { return a.spawn(a.dir, "workflow", "execute", w.ID) })
 }
 
 // Workflow returns, with its runs, the workflow that an ID, the start of one, or "last" names.
@@ -202,7 +215,7 @@ func (a *App) DeleteWorkflow(ctx context.Context, id string) (workflow.Workflow,
 			err = a.evalDriver().Release(ctx, w)
 		}
 		for _, runID := range deleted {
-			err = errors.Join(err, a.forgetRunChecks(ctx, runID), a.forgetReceipts(ctx, runID))
+			err = errors.Join(err, a.forgetProof(ctx, runID))
 		}
 		return w, err
 	})

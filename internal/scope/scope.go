@@ -3,6 +3,8 @@ package scope
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"strings"
 )
 
@@ -18,4 +20,10 @@ type Scope struct {
 // with no prefix, so that a few characters abbreviate it.
 func NewID() string {
 	return strings.ToLower(rand.Text()[:16])
+}
+
+// IDOf returns an ID of the same form that follows from a name.
+func IDOf(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:10]))
 }

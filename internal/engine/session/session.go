@@ -14,9 +14,7 @@ package session
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/base32"
 	"encoding/binary"
-	"strings"
 	"time"
 
 	"github.com/reins/reins/harness"
@@ -90,8 +88,7 @@ type Place struct {
 
 // RunID returns the ID of the run that records a session.
 func RunID(harnessName, sessionID string) string {
-	sum := sha256.Sum256([]byte(harnessName + "\x00" + sessionID))
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:10]))
+	return scope.IDOf(harnessName + "\x00" + sessionID)
 }
 
 // Blank returns a session in which nothing has happened yet.

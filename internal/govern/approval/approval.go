@@ -119,3 +119,6 @@ func (a Approval) Err() error {
 			Fix(again, retry)
 	}
 }
+
+// Names reports whether what a person typed is a digest, or enough of its start.
+func Names(typed, digest string) bool { return len(typed) >= 8 && strings.HasPrefix(digest, typed) }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -108,7 +109,7 @@ func EnsureKey(path string) (Key, error) {
 	if key, err := ReadKey(path); !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
-	if err := createKey(path); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := createKey(path); err != nil {
 		return Key{}, fault.New(fault.Unavailable, "cannot save a signing key: %w", err).Fix("Check that REINS_HOME is writable.")
 	}
 	return ReadKey(path)
@@ -123,13 +124,6 @@ func createKey(path string) error {
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	tmp, err := os.CreateTemp(filepath.Dir(path), "key-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(tmp.Name())
-	if err := errors.Join(pem.Encode(tmp, block), tmp.Sync(), tmp.Close()); err != nil {
-		return err
-	}
-	return os.Link(tmp.Name(), path) // unlike a rename, this never replaces a key
+	_, err = disk.CreateOnce(path, pem.EncodeToMemory(block))
+	return err
 }

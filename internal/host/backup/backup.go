@@ -13,7 +13,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -21,6 +20,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/reins/reins/internal/host/disk"
 )
 
 const (
@@ -67,13 +68,13 @@ func NewWriter(out io.Writer, m Manifest) (*Writer, error) {
 func (w *Writer) Add(ctx context.Context, name, path string) error {
 	root, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return ignoreMissing(err)
+		return disk.IgnoreMissing(err)
 	}
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			err = w.addFile(name+filepath.ToSlash(strings.TrimPrefix(path, root)), path)
 		}
-		return cmp.Or(ignoreMissing(err), ctx.Err())
+		return cmp.Or(disk.IgnoreMissing(err), ctx.Err())
 	})
 }
 
@@ -114,11 +115,4 @@ func sumLine(sum []byte, name string) string { return fmt.Sprintf("%x  %s\n", su
 
 func validName(name string) bool {
 	return fs.ValidPath(name) && filepath.IsLocal(name) && !strings.ContainsAny(name, "\n\\")
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // A Home is a home folder whose parts can be replaced.
@@ -74,7 +75,7 @@ func (h Home) Replace(now time.Time, fill func(dir string) error) (aside string,
 	staging := filepath.Join(h.Dir, "state", "staging")
 	defer os.RemoveAll(staging)
 	name := now.UTC().Format("20060102-150405")
-	for exists(filepath.Join(h.Dir, "replaced", name)) {
+	for disk.Exists(filepath.Join(h.Dir, "replaced", name)) {
 		name += "+"
 	}
 	dir := filepath.Join(staging, name)
@@ -88,7 +89,7 @@ func (h Home) Replace(now time.Time, fill func(dir string) error) (aside string,
 		return "", err
 	}
 	err = h.finish()
-	if aside = filepath.Join(h.Dir, "replaced", name); !exists(aside) {
+	if aside = filepath.Join(h.Dir, "replaced", name); !disk.Exists(aside) {
 		aside = ""
 	}
 	return aside, err
@@ -99,12 +100,12 @@ func (h Home) Replace(now time.Time, fill func(dir string) error) (aside string,
 func (h Home) finish() error {
 	entries, err := os.ReadDir(h.pending())
 	if err != nil {
-		return ignoreMissing(err)
+		return disk.IgnoreMissing(err)
 	}
 	for _, entry := range entries {
 		fresh, aside := filepath.Join(h.pending(), entry.Name()), filepath.Join(h.Dir, "replaced", entry.Name())
 		for _, part := range h.Parts {
-			if !exists(filepath.Join(fresh, part[0])) {
+			if !disk.Exists(filepath.Join(fresh, part[0])) {
 				continue
 			}
 			for _, name := range part {
@@ -122,16 +123,11 @@ func (h Home) finish() error {
 
 func move(name, from, to string) error {
 	from, to = filepath.Join(from, name), filepath.Join(to, name)
-	if !exists(from) {
+	if !disk.Exists(from) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
 	return os.Rename(from, to)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -10,10 +10,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // The first byte of a sealed value is its format: 1 is AES-256-GCM.
@@ -48,7 +48,9 @@ func Open(path string, shared ...[]byte) (*Vault, error) {
 func Key(path string) ([]byte, error) {
 	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		key, err = createKey(path)
+		key = make([]byte, 32)
+		rand.Read(key)
+		key, err = disk.CreateOnce(path, key)
 	}
 	if err == nil && len(key) != 32 {
 		err = aes.KeySizeError(len(key))
@@ -58,26 +60,6 @@ func Key(path string) ([]byte, error) {
 			Fix("Restore the file, or remove it; without it, earlier runs can be read but not approved or retried.")
 	}
 	return key, nil
-}
-
-// createKey publishes a whole key by a hard link, which fails if another
-// process was first; then that one's key stands.
-func createKey(path string) ([]byte, error) {
-	f, err := os.CreateTemp(filepath.Dir(path), ".key-*")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(f.Name())
-	key := make([]byte, 32)
-	rand.Read(key)
-	_, err = f.Write(key)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return nil, err
-	}
-	if err := os.Link(f.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	return os.ReadFile(path)
 }
 
 // Seal encrypts value so that it opens only under the same label.

@@ -123,8 +123,8 @@ func (w *Workspace) Remove() error {
 		return err
 	}
 	return unusable(errors.Join(
-		ignoreMissing(os.Remove(w.cachePath())),
-		ignoreMissing(os.Remove(w.store.path("cache", "last", nameFor(w.Root)))),
+		disk.IgnoreMissing(os.Remove(w.cachePath())),
+		disk.IgnoreMissing(os.Remove(w.store.path("cache", "last", nameFor(w.Root)))),
 		os.Remove(w.notePath())))
 }
 

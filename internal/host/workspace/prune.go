@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/reins/reins/internal/host/disk"
 )
 
 const (
@@ -64,10 +66,10 @@ func (s store) prune(ctx context.Context, spare []string) error {
 	lock := flock.New(s.path("lock"))
 	defer lock.Close()
 	if ok, err := lock.TryLock(); !ok {
-		return ignoreMissing(err)
+		return disk.IgnoreMissing(err)
 	}
 	holds, err := os.ReadDir(s.path("holds"))
-	if ignoreMissing(err) != nil {
+	if disk.IgnoreMissing(err) != nil {
 		return err
 	}
 	live := liveSet{s, map[string]bool{}, map[digest]bool{}}
@@ -91,7 +93,7 @@ func (s store) prune(ctx context.Context, spare []string) error {
 			if err == nil && !entry.IsDir() && !live.paths[path] {
 				err = os.Remove(path)
 			}
-			return errors.Join(ignoreMissing(err), ctx.Err())
+			return errors.Join(disk.IgnoreMissing(err), ctx.Err())
 		})
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // MaxKept is the size above which a snapshot records a file's digest and does
@@ -126,7 +127,7 @@ func (w *Workspace) Release(snapshots ...Snapshot) error {
 	var errs []error
 	for _, s := range snapshots {
 		if s.Hold != "" {
-			errs = append(errs, ignoreMissing(os.Remove(w.holdPath(s))))
+			errs = append(errs, disk.IgnoreMissing(os.Remove(w.holdPath(s))))
 		}
 	}
 	_ = w.store.tidy() // the caller's own work is done, and Prune reports what is wrong

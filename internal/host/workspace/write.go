@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // write carries out the steps, and takes them back if one fails. What they
@@ -62,7 +64,7 @@ func (m *merger) replace(ctx context.Context, path string, old, want file) error
 	defer w.removeEmptyParents(path)
 	if want.exists() {
 		defer os.Remove(tmp)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(abs), 0o777), ignoreMissing(os.Remove(tmp))); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(abs), 0o777), disk.IgnoreMissing(os.Remove(tmp))); err != nil {
 			return unwritable(path, err)
 		}
 		if err := m.to.create(tmp, want, true); err != nil {

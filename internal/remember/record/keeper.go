@@ -3,12 +3,9 @@ package record
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base32"
 	"errors"
 	"os"
 	"reflect"
-	"strings"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/scope"
@@ -17,10 +14,7 @@ import (
 
 // SourceID returns the ID for the one record that a source gives rise to. Add
 // stores a record with that ID once, however often it is asked to.
-func SourceID(sourceRef string) string {
-	sum := sha256.Sum256([]byte(sourceRef))
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:10]))
-}
+func SourceID(sourceRef string) string { return scope.IDOf(sourceRef) }
 
 // Add stores a record. If it is there already, Add returns that one and false.
 func (k *Keeper) Add(ctx context.Context, r memory.Record) (stored memory.Record, added bool, err error) {

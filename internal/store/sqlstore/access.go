@@ -28,7 +28,7 @@ func (l *Ledger) TokenByDigest(ctx context.Context, digest string) (access.Token
 	if err != nil {
 		return access.Token{}, l.explain(err)
 	}
-	return one(found, "token", "", "reins token list")
+	return store.One(found, "token", "", "reins token list")
 }
 
 // Tokens implements [access.Store].
@@ -45,7 +45,7 @@ func (l *Ledger) RevokeToken(ctx context.Context, id string, now time.Time) (t a
 		if err != nil {
 			return err
 		}
-		if t, err = one(found, "token", id, "reins token list"); err != nil || !t.RevokedAt.IsZero() {
+		if t, err = store.One(found, "token", id, "reins token list"); err != nil || !t.RevokedAt.IsZero() {
 			return err
 		}
 		t.RevokedAt = now

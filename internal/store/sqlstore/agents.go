@@ -60,7 +60,7 @@ func (l *Ledger) RevokeGrant(ctx context.Context, sc scope.Scope, id string, at 
 	if err != nil {
 		return agent.Grant{}, l.explain(err)
 	}
-	g, err := one(found, "grant", id, "reins agents grants")
+	g, err := store.One(found, "grant", id, "reins agents grants")
 	if err != nil || !g.RevokedAt.IsZero() {
 		return g, err
 	}

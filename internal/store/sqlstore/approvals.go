@@ -46,7 +46,7 @@ func (l *Ledger) Approval(ctx context.Context, sc scope.Scope, id string) (appro
 	if err != nil {
 		return approval.Approval{}, l.explain(err)
 	}
-	return one(found, "approval", id, "reins approvals")
+	return store.One(found, "approval", id, "reins approvals")
 }
 
 // Approvals implements [run.Store].

@@ -29,7 +29,7 @@ func (l *Ledger) Check(ctx context.Context, sc scope.Scope, id string) (check.Re
 	if err != nil {
 		return check.Result{}, l.explain(err)
 	}
-	return one(found, "check", id, "reins status --json")
+	return store.One(found, "check", id, "reins status --json")
 }
 
 // LastCheck implements [check.Store].

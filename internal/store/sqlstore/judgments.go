@@ -6,6 +6,7 @@ import (
 
 	"github.com/reins/reins/internal/engine/judge"
 	"github.com/reins/reins/internal/scope"
+	"github.com/reins/reins/internal/store"
 )
 
 // AddJudgment implements [judge.Store].
@@ -19,7 +20,7 @@ func (l *Ledger) AddJudgment(ctx context.Context, sc scope.Scope, j judge.Judgme
 	if err != nil {
 		return l.explain(err)
 	}
-	_, err = one(added, "run", j.RunID, "reins runs")
+	_, err = store.One(added, "run", j.RunID, "reins runs")
 	return err
 }
 

@@ -80,7 +80,7 @@ func (m *Memory) Message(ctx context.Context, sc scope.Scope, id string) (memory
 	if err != nil {
 		return memory.Message{}, m.explain(err)
 	}
-	return one(found, "message", id, "reins recall")
+	return store.One(found, "message", id, "reins recall")
 }
 
 // Journal implements [admit.Store].

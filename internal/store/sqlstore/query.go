@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-
-	"github.com/reins/reins/internal/store"
 )
 
 // A querier is a database or a transaction.
@@ -56,10 +54,4 @@ func document[T any](rows *sql.Rows) (v T, err error) {
 	}
 	err = json.Unmarshal(raw, &v)
 	return v, err
-}
-
-// one returns the only row that an abbreviated ID found. lister is the command
-// that lists things of this kind.
-func one[T any](found []T, kind, id, lister string) (T, error) {
-	return store.One(found, kind, id, lister)
 }

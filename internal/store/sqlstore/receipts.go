@@ -28,7 +28,7 @@ func (l *Ledger) Receipt(ctx context.Context, sc scope.Scope, id string) (receip
 	if err != nil {
 		return receipt.Receipt{}, l.explain(err)
 	}
-	return one(found, "receipt", id, "reins receipt list")
+	return store.One(found, "receipt", id, "reins receipt list")
 }
 
 // Receipts implements [receipt.Store].

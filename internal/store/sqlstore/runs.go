@@ -142,7 +142,7 @@ func (l *Ledger) Run(ctx context.Context, sc scope.Scope, id string) (run.Run, e
 	if err != nil {
 		return run.Run{}, l.explain(err)
 	}
-	return one(found, "run", id, "reins runs --all")
+	return store.One(found, "run", id, "reins runs --all")
 }
 
 // Runs implements [run.Store].

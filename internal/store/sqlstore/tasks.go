@@ -77,7 +77,7 @@ func (l *Ledger) Task(ctx context.Context, sc scope.Scope, id string) (task.Task
 	if err != nil {
 		return task.Task{}, l.explain(err)
 	}
-	return one(found, "task", id, "reins task list")
+	return store.One(found, "task", id, "reins task list")
 }
 
 // Tasks implements [task.Store].

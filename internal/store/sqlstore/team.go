@@ -90,7 +90,7 @@ func (l *Ledger) OwnerOf(ctx context.Context, sc scope.Scope, id string) (string
 	if err != nil || len(owners) == 0 || slices.Contains(owners, sc.Owner) {
 		return sc.Owner, l.explain(err)
 	}
-	return one(owners, "run", id, "GET /api/runs")
+	return store.One(owners, "run", id, "GET /api/runs")
 }
 
 // Pulses implements [run.TeamStore].
@@ -126,5 +126,5 @@ func (l *Ledger) EventCount(ctx context.Context, sc scope.Scope, id string) (int
 	if err != nil {
 		return 0, l.explain(err)
 	}
-	return one(found, "run", id, "reins runs --all")
+	return store.One(found, "run", id, "reins runs --all")
 }

@@ -60,7 +60,7 @@ func (l *Ledger) ToolCall(ctx context.Context, sc scope.Scope, id string) (conne
 	if err != nil {
 		return connect.Call{}, l.explain(err)
 	}
-	return one(found, "call", id, "reins connections calls")
+	return store.One(found, "call", id, "reins connections calls")
 }
 
 // ToolCalls implements [connect.Store].

@@ -101,7 +101,7 @@ func (l *Ledger) Workflow(ctx context.Context, sc scope.Scope, id string) (workf
 	if err != nil {
 		return workflow.Workflow{}, l.explain(err)
 	}
-	return one(found, "workflow", id, "reins workflow list --all")
+	return store.One(found, "workflow", id, "reins workflow list --all")
 }
 
 // Workflows implements [workflow.Store].

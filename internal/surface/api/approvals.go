@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/run"
@@ -39,7 +38,7 @@ func getApproval(ctx context.Context, c caller, in *byID) (run.Asked, error) {
 	if err != nil {
 		return run.Asked{}, err
 	}
-	asked, err := findApproval(ctx, owner, in.ID)
+	asked, err := owner.Approval(ctx, in.ID)
 	return run.Asked{Approval: asked, Requester: requester.Name}, err
 }
 
@@ -59,7 +58,7 @@ func runWork(r run.Run, err error) (work, error) {
 	return work{
 		RunID: r.RunID, ApprovalID: r.ApprovalID, Status: r.Status, Approver: r.Approver, failure: r.Err(),
 		detach: func(ctx context.Context, a *app.App) (work, error) {
-			return runWork(a.Detach(ctx, r, "execute", r.RunID))
+			return runWork(a.Detach(ctx, r))
 		},
 	}, err
 }
@@ -67,7 +66,7 @@ func runWork(r run.Run, err error) (work, error) {
 // proceed hands queued work to a process of its own, which outlives the server. a
 // must be the App that queued it.
 func proceed(ctx context.Context, a *app.App, w work, err error) (work, error) {
-	if err != nil || w.Status != harness.Queued {
+	if err != nil {
 		return w, err
 	}
 	return w.detach(ctx, a)
@@ -120,7 +119,7 @@ func verdict(decide decision) func(context.Context, caller, *byID) (work, error)
 func decideOn(ctx context.Context, a *app.App, id, approver string,
 	onRun func(context.Context, string, string) (run.Run, error), onWorkflow func(context.Context, string, string) (workflow.Workflow, error),
 ) (work, error) {
-	asked, err := findApproval(ctx, a, id)
+	asked, err := a.Approval(ctx, id)
 	switch {
 	case err != nil:
 		return work{}, err
@@ -128,17 +127,6 @@ func decideOn(ctx context.Context, a *app.App, id, approver string,
 		return workflowWork(onWorkflow(ctx, asked.ID, approver))
 	}
 	return runWork(onRun(ctx, asked.ID, approver))
-}
-
-// findApproval takes the ID of an approval, or of its run or workflow.
-func findApproval(ctx context.Context, a *app.App, id string) (approval.Approval, error) {
-	asked, err := a.Approval(ctx, id)
-	if fault.Is(err, fault.NotFound) {
-		if w, missing := a.Workflow(ctx, id); missing == nil && w.ApprovalID != "" {
-			return a.Approval(ctx, w.ApprovalID)
-		}
-	}
-	return asked, err
 }
 
 func approve(ctx context.Context, a *app.App, id, approver string) (work, error) {

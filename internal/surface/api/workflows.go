@@ -86,11 +86,7 @@ func startWorkflow(ctx context.Context, c caller, in *reply[workflowBody]) (stri
 			Settings: harness.Settings{Model: s.Model, Effort: s.Effort}, Permissions: harness.Permissions{Write: s.Write},
 		}})
 	}
-	spec, err := b.Spec()
-	if err != nil {
-		return "", err
-	}
-	return launch(ctx, c, body.Workspace, body.Consent, func(a *app.App) (work, error) { return workflowWork(a.SubmitWorkflow(ctx, spec)) })
+	return launch(ctx, c, body.Workspace, body.Consent, func(a *app.App) (work, error) { return workflowWork(a.SubmitBrief(ctx, b)) })
 }
 
 func rerunWorkflow(ctx context.Context, c caller, in *retryInput) (string, error) {

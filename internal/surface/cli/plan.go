@@ -22,11 +22,7 @@ func (c *cli) briefCommand(cmd *cobra.Command, brief *workflow.Brief, prepare fu
 				return w, err
 			}
 		}
-		spec, err := brief.Spec()
-		if err != nil {
-			return w, err
-		}
-		return a.SubmitWorkflow(ctx, spec)
+		return a.SubmitBrief(ctx, *brief)
 	})
 }
 

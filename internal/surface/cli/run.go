@@ -191,7 +191,7 @@ func (c *cli) advance(ctx context.Context, a *app.App, r run.Run, o startOptions
 	switch {
 	case err != nil || r.Status != harness.Queued:
 	case o.detach:
-		r, err = a.Detach(ctx, r, "execute", r.RunID)
+		r, err = a.Detach(ctx, r)
 	case o.quiet:
 		r, err = a.Execute(ctx, r.RunID, nil)
 	default:

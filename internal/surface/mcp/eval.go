@@ -55,7 +55,7 @@ func (s *Server) startEval(ctx context.Context, in startEvalArgs) (any, error) {
 		return p.Outline(), err
 	}
 	w, err := s.app.SubmitEval(ctx, req)
-	if err == nil && w.Status == harness.Queued {
+	if err == nil {
 		w, err = s.app.DetachWorkflow(ctx, w)
 	}
 	if err != nil {

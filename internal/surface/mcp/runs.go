@@ -59,8 +59,8 @@ func (s *Server) startRun(ctx context.Context, in startArgs) (any, error) {
 
 // detach starts a run that was just submitted, if it needs no approval.
 func (s *Server) detach(ctx context.Context, r run.Run, err error) (any, error) {
-	if err == nil && r.Status == harness.Queued {
-		r, err = s.app.Detach(ctx, r, "execute", r.RunID)
+	if err == nil {
+		r, err = s.app.Detach(ctx, r)
 	}
 	return r.Result, err
 }

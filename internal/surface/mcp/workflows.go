@@ -85,17 +85,13 @@ func (s *Server) startRace(ctx context.Context, in raceArgs) (any, error) {
 }
 
 func (s *Server) startBrief(ctx context.Context, brief workflow.Brief) (any, error) {
-	spec, err := brief.Spec()
-	if err != nil {
-		return nil, err
-	}
-	w, err := s.app.SubmitWorkflow(ctx, spec)
+	w, err := s.app.SubmitBrief(ctx, brief)
 	return s.detachWorkflow(ctx, w, err)
 }
 
 // detachWorkflow starts a workflow that was just submitted, if it needs no approval.
 func (s *Server) detachWorkflow(ctx context.Context, w workflow.Workflow, err error) (any, error) {
-	if err == nil && w.Status == harness.Queued {
+	if err == nil {
 		w, err = s.app.DetachWorkflow(ctx, w)
 	}
 	return workflowResult(w), err
