@@ -39,9 +39,6 @@ type Query struct {
 	// Relevant drops weak matches, so that an unrelated Text finds nothing. Set
 	// it when the results go to an agent unasked.
 	Relevant bool
-	// Lenient makes one telling word in common enough for Relevant, however long
-	// Text is.
-	Lenient bool
 
 	// Explain fills in [Result.Why] and [Recall.Reading].
 	Explain bool
@@ -80,6 +77,10 @@ type Result struct {
 	// Score orders the results of one query, and means nothing beyond it.
 	Score float64  `json:"score"`
 	Why   []Reason `json:"why,omitempty"`
+
+	Provenance Provenance `json:"provenance"`
+	// Citations has one entry for a record, and none for a message.
+	Citations []Citation `json:"citations"`
 
 	// One of these is set, as Kind says.
 	Record  *Record  `json:"record,omitempty"`

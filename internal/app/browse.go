@@ -46,7 +46,7 @@ func (a *App) GivenTo(ctx context.Context, r run.Run) (g Given, err error) {
 		a.warn(recallErr)
 	}
 	for _, id := range r.Memories {
-		result := memory.Result{ID: id}
+		result := memory.Result{ID: id, Citations: []memory.Citation{}}
 		if i := slices.IndexFunc(found.Results, func(r memory.Result) bool { return r.ID == id }); i >= 0 {
 			result = found.Results[i]
 		}

@@ -70,6 +70,7 @@ func (a *App) diagnoseParts(ctx context.Context) []Diagnosis {
 		a.diagnoseReceipts(),
 		a.diagnoseRecords(ctx),
 		a.diagnoseAgents(ctx),
+		a.diagnoseLearning(),
 		a.diagnoseJobs(ctx),
 		a.diagnoseWorkers(ctx),
 		a.diagnoseEmbeddings(ctx),

@@ -105,6 +105,9 @@ func (a *App) ForgetConversation(ctx context.Context, session string) (string, e
 	if err == nil {
 		err = cold.Discard(ctx, ofSession(session))
 	}
+	if err == nil {
+		err = a.setSummary(ctx, sc, session, "")
+	}
 	if err != nil {
 		return "", err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins/internal/engine/spend"
 	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/llm"
+	"github.com/reins/reins/internal/remember/consult"
 	"github.com/reins/reins/internal/remember/extract"
 	"github.com/reins/reins/internal/scope"
 )
@@ -27,16 +28,7 @@ func (a *App) runModelJob(ctx context.Context, sc scope.Scope, runID string) err
 	if err != nil || c.Learn.Extract == "off" || c.Learn.Model+c.Learn.Harness == "" {
 		return err
 	}
-	ask := extract.Model(func(ctx context.Context, instructions, prompt string, schema json.RawMessage) (string, error) {
-		left, err := a.learningAllowance(ctx, c.Learn)
-		if err != nil {
-			return "", err
-		}
-		if c.Learn.Harness != "" {
-			return a.askHarness(ctx, c.Learn, left, instructions+"\n\n"+prompt)
-		}
-		return a.askEndpoint(ctx, sc, c.Learn, instructions, prompt, schema)
-	})
+	ask := extract.Model(a.learningModel(sc, c.Learn))
 	if runID == "" {
 		_, err := a.catchUp(ctx, sc, extract.ByModel(ask))
 		return err
@@ -50,6 +42,20 @@ func (a *App) runModelJob(ctx context.Context, sc scope.Scope, runID string) err
 		_, err = a.admit(ctx, story.Run.State.Scope, story.Sourced(found))
 	}
 	return err
+}
+
+// learningModel is the user's endpoint or harness, under its daily limit.
+func (a *App) learningModel(sc scope.Scope, c config.Learn) consult.Model {
+	return func(ctx context.Context, instructions, prompt string, schema json.RawMessage) (string, error) {
+		left, err := a.learningAllowance(ctx, c)
+		if err != nil {
+			return "", err
+		}
+		if c.Harness != "" {
+			return a.askHarness(ctx, c, left, instructions+"\n\n"+prompt)
+		}
+		return a.askEndpoint(ctx, sc, c, instructions, prompt, schema)
+	}
 }
 
 // learningDir is where extraction's spending is booked, and its runs belong.
@@ -124,4 +130,4 @@ func (a *App) askHarness(ctx context.Context, c config.Learn, maxCost float64, p
 }
 
 // isExtraction tells the runs of askHarness, from which nothing is learned.
-func isExtraction(r run.Run) bool { return strings.HasPrefix(r.Task, extract.Instructions) }
+func isExtraction(r run.Run) bool { return strings.HasPrefix(r.Task, consult.Role) }

@@ -26,7 +26,7 @@ func (a *App) pack(ctx context.Context, dir string, q memory.Query, budget pack.
 		q.Destinations = pack.Request{IncludeLocal: true}.Destinations()
 	}
 	found, err := a.recallIn(ctx, dir, q)
-	return pack.Build(found.Results, budget), err
+	return pack.Build(a.curate(ctx, dir, q.Text, found.Results), budget), err
 }
 
 // Pack returns what an agent in this folder is told unasked about q.Text, within
@@ -86,7 +86,7 @@ func (a *App) describePack(ctx context.Context, req pack.Request) (c pack.Contex
 			return c, err
 		}
 	}
-	found, err := a.recallIn(ctx, co.Root, req.Query())
+	found, err := a.search(ctx, co.Root, req.Query(), recall.Ranker{Lenient: true})
 	if err != nil {
 		return c, err
 	}

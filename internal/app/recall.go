@@ -5,6 +5,7 @@ import (
 
 	"github.com/reins/reins/internal/remember/admit"
 	"github.com/reins/reins/internal/remember/entity"
+	"github.com/reins/reins/internal/remember/feedback"
 	"github.com/reins/reins/internal/remember/recall"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/memory"
@@ -18,6 +19,11 @@ func (a *App) Recall(ctx context.Context, q memory.Query) (memory.Recall, error)
 // recallIn searches the project that dir belongs to, until the deadline of ctx
 // or, if it has none, for the configured time.
 func (a *App) recallIn(ctx context.Context, dir string, q memory.Query) (memory.Recall, error) {
+	return a.search(ctx, dir, q, recall.Ranker{})
+}
+
+// search is recallIn with a ranker's options. It fills in what the ranker reads.
+func (a *App) search(ctx context.Context, dir string, q memory.Query, ranker recall.Ranker) (memory.Recall, error) {
 	if err := recall.Validate(q); err != nil {
 		return memory.Recall{}, err
 	}
@@ -55,7 +61,10 @@ func (a *App) recallIn(ctx context.Context, dir string, q memory.Query) (memory.
 		ctx, cancel = context.WithTimeout(ctx, c.Memory.Timeout)
 		defer cancel()
 	}
-	ranker := recall.Ranker{Index: store, Stale: a.staleness(ctx, checkout), Warn: a.warn}
+	ranker.Index, ranker.Stale, ranker.Warn = store, a.staleness(ctx, checkout), a.warn
+	if ranker.Feedback, err = feedback.Load(whole, store, sc); err != nil {
+		return memory.Recall{}, err
+	}
 	if ranker.Aliases, err = store.Notes(whole, sc, entity.Alias); err != nil {
 		return memory.Recall{}, err
 	}

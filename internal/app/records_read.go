@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/reins/reins/internal/remember/anchor"
+	"github.com/reins/reins/internal/remember/feedback"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/memory"
 )
@@ -14,9 +15,10 @@ import (
 type RecordReport struct {
 	memory.Record
 	record.Standing
-	Stale   bool            `json:"stale"`
-	Cites   []anchor.Status `json:"cites"`
-	History []memory.Record `json:"history,omitempty"`
+	Stale    bool             `json:"stale"`
+	Feedback feedback.Verdict `json:"feedback,omitempty"` // this person's; a list leaves it out
+	Cites    []anchor.Status  `json:"cites"`
+	History  []memory.Record  `json:"history,omitempty"`
 }
 
 func (a *App) reportRecord(ctx context.Context, tree *anchor.Tree, r memory.Record) RecordReport {
@@ -39,6 +41,11 @@ func (a *App) ShowRecord(ctx context.Context, id string) (RecordReport, error) {
 		return RecordReport{}, err
 	}
 	report := a.reportRecord(ctx, a.codeTree(k.Checkout), r)
+	verdicts, err := a.feedback(ctx)
+	if err != nil {
+		return report, err
+	}
+	report.Feedback = verdicts.On(r)
 	report.History, err = k.Store.RecordHistory(ctx, k.Scope, r.ID)
 	return report, err
 }

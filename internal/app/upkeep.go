@@ -69,6 +69,9 @@ func (a *App) Forget(ctx context.Context, id string) (admit.Forgot, error) {
 		return forgot, err
 	}
 	defer a.mirrorLater(ctx, admitter.Keeper.Scope)
+	if err := a.dropFeedback(ctx, forgot.Record); err != nil {
+		return forgot, err
+	}
 	ledger, err := a.ledger(ctx)
 	if err == nil {
 		err = ledger.EraseTexts(ctx, admitter.Keeper.Scope, forgot.Texts)
@@ -227,7 +230,11 @@ func (a *App) MemoryStats(ctx context.Context) (admit.Stats, error) {
 			outcomes = append(outcomes, admit.Outcome{Memories: r.Memories, Verified: r.Verified, Failed: r.Status == harness.Failed})
 		}
 	}
-	return admitter.Stats(ctx, outcomes)
+	verdicts, err := a.feedback(ctx)
+	if err != nil {
+		return admit.Stats{}, err
+	}
+	return admitter.Stats(ctx, outcomes, verdicts)
 }
 
 // Instant reads a time as a person types it. A date alone means the end of that day.

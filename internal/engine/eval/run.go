@@ -86,7 +86,7 @@ func (r run) load(ctx context.Context) error {
 
 func (r run) judge(ctx context.Context, tc testCase) (CaseResult, error) {
 	result := CaseResult{ID: tc.ID, Surface: tc.Surface, Retrieved: []string{}, Failures: []string{}, tally: tally{}}
-	surface := map[string]func(context.Context, testCase, *CaseResult) ([]pack.Citation, error){
+	surface := map[string]func(context.Context, testCase, *CaseResult) ([]memory.Citation, error){
 		"search": r.search, "precheck": r.precheck, "context": r.context, "write_gate": r.writeGate,
 	}[tc.Surface]
 	start := time.Now()
@@ -143,11 +143,11 @@ func (r run) checkRelevant(tc testCase, result *CaseResult) {
 	}
 }
 
-func (r run) checkCitation(c pack.Citation, result *CaseResult) {
+func (r run) checkCitation(c memory.Citation, result *CaseResult) {
 	text := func(s *string) string { return *cmp.Or(s, new("")) }
 	rec, known := r.known[c.RecordID]
 	cites := known && text(c.SourceKind) == rec.SourceKind && text(c.SourceRef) == rec.SourceRef
-	owned := c.Destination == rec.Destination && (c.Provenance == "git") == (rec.File != "")
+	owned := c.Destination == rec.Destination && (c.Provenance == memory.Git) == (rec.File != "")
 	result.tally.count("citation_integrity", cites)
 	result.tally.count("provenance_integrity", owned)
 	if !cites || !owned {
@@ -155,7 +155,7 @@ func (r run) checkCitation(c pack.Citation, result *CaseResult) {
 	}
 }
 
-func (r run) search(ctx context.Context, tc testCase, result *CaseResult) (cited []pack.Citation, err error) {
+func (r run) search(ctx context.Context, tc testCase, result *CaseResult) (cited []memory.Citation, err error) {
 	q := memory.Query{
 		Text: tc.Query, Limit: tc.K, Kind: memory.KindRecord, Path: tc.Path, Lane: tc.Lane, ScopeKind: tc.ScopeKind, ScopeID: tc.ScopeID,
 		Destinations: pack.Request{IncludeLocal: tc.IncludeLocal, IncludeSession: tc.IncludeSession}.Destinations(),
@@ -176,7 +176,7 @@ func (r run) search(ctx context.Context, tc testCase, result *CaseResult) (cited
 	return cited, err
 }
 
-func (r run) precheck(ctx context.Context, tc testCase, _ *CaseResult) (cited []pack.Citation, err error) {
+func (r run) precheck(ctx context.Context, tc testCase, _ *CaseResult) (cited []memory.Citation, err error) {
 	warnings, err := r.subject.Precheck(ctx, precheck.Plan{Command: tc.Command, Path: tc.Path, Action: tc.Action, ScopeKind: tc.ScopeKind})
 	for _, w := range warnings {
 		cited = append(cited, w.Citations...)
@@ -184,7 +184,7 @@ func (r run) precheck(ctx context.Context, tc testCase, _ *CaseResult) (cited []
 	return cited, err
 }
 
-func (r run) context(ctx context.Context, tc testCase, result *CaseResult) ([]pack.Citation, error) {
+func (r run) context(ctx context.Context, tc testCase, result *CaseResult) ([]memory.Citation, error) {
 	c, err := r.subject.Context(ctx, pack.Request{
 		Task: tc.Task, Path: tc.Path, TokenBudget: tc.TokenBudget, IncludeLocal: tc.IncludeLocal, IncludeSession: tc.IncludeSession,
 	})
@@ -196,7 +196,7 @@ func (r run) context(ctx context.Context, tc testCase, result *CaseResult) ([]pa
 }
 
 // writeGate offers a record to the repository, and then looks for it.
-func (r run) writeGate(ctx context.Context, tc testCase, result *CaseResult) ([]pack.Citation, error) {
+func (r run) writeGate(ctx context.Context, tc testCase, result *CaseResult) ([]memory.Citation, error) {
 	id := cmp.Or(tc.ForbiddenID, "prohibited-"+record.SourceID(tc.ID))
 	line, err := json.Marshal(map[string]string{"id": id, "title": tc.Title, "body": tc.Body, "sensitivity": tc.Sensitivity})
 	if err != nil {

@@ -110,11 +110,15 @@ func reserved(args []string) string {
 	switch command {
 	case "agents create", "agents delete", "agents trust", "agents grant", "agents revoke", "connections add", "connections login", "connections remove",
 		"config set", "policy ready", "task cancel", "task detach", "task resume", "deliver review", "deliver controller", "workflow resume", "workflow delete",
-		"memory edit", "memory supersede", "memory confirm", "memory forget", "memory gc":
+		"memory edit", "memory supersede", "memory confirm", "memory forget", "memory feedback", "memory gc":
 		return command
 	case "memory review", "memory entity", "memory tree":
 		if len(words) > 2 && slices.Contains(strings.Fields("accept keep promote reject alias merge edit move"), words[2]) {
 			return command + " " + words[2]
+		}
+	case "memory summary":
+		if len(words) > 3 {
+			return command
 		}
 	case "task revise":
 		if slices.ContainsFunc(flags, func(f string) bool { return !slices.Contains([]string{"--json", "--workspace", "--reason"}, f) }) {

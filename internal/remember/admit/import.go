@@ -12,12 +12,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/memory"
 )
 
 // IsRules reports whether a file's name is that of instructions for an agent.
 func IsRules(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
+	switch strings.ToLower(path.Ext(text.Unzipped(name))) {
 	case ".md", ".mdc", ".markdown", ".cursorrules":
 		return true
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reins/reins/internal/remember/feedback"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/memory"
 )
@@ -31,12 +32,13 @@ func (t *Tally) add(o Outcome) {
 	}
 }
 
-// A Use is a record, and the runs that were given it.
+// A Use is a record, the runs that were given it, and what the person thinks of it.
 type Use struct {
 	ID         string            `json:"id"`
 	Text       string            `json:"text"`
 	Status     memory.Status     `json:"status"`
 	Confidence memory.Confidence `json:"confidence"`
+	Feedback   feedback.Verdict  `json:"feedback"`
 	Tally
 }
 
@@ -53,7 +55,7 @@ type Stats struct {
 }
 
 // Stats sets the records against the outcomes of runs.
-func (a *Admitter) Stats(ctx context.Context, outcomes []Outcome) (Stats, error) {
+func (a *Admitter) Stats(ctx context.Context, outcomes []Outcome, verdicts feedback.Book) (Stats, error) {
 	s := Stats{
 		Confidence: map[memory.Confidence]int{memory.Hypothesis: 0, memory.Suspected: 0, memory.Confirmed: 0},
 		Proposals:  map[State]int{Pending: 0, Admitted: 0, Duplicate: 0, Rejected: 0}, Records: []Use{},
@@ -80,8 +82,8 @@ func (a *Admitter) Stats(ctx context.Context, outcomes []Outcome) (Stats, error)
 	}
 	err = a.Keeper.Each(ctx, record.Filter{}, func(r memory.Record) bool {
 		t, used := given[r.ID]
-		if used {
-			s.Records = append(s.Records, Use{r.ID, record.Headline(r), r.Status, r.Confidence, t})
+		if v := verdicts.On(r); used || v != feedback.None {
+			s.Records = append(s.Records, Use{r.ID, record.Headline(r), r.Status, r.Confidence, v, t})
 		}
 		if r.Status == memory.Superseded {
 			s.Superseded++

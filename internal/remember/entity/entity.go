@@ -25,10 +25,9 @@ type Kind string
 
 // The kinds, with what a note's Name and Text are.
 const (
-	Alias   Kind = "alias"   // a name; the entity that it stands for
-	Page    Kind = "page"    // an entity; what a person wrote of it
-	Parent  Kind = "parent"  // an entity or a record's ID; the node above it
-	Summary Kind = "summary" // a session; what a person wrote of it
+	Alias  Kind = "alias"  // a name; the entity that it stands for
+	Page   Kind = "page"   // an entity; what a person wrote of it
+	Parent Kind = "parent" // an entity or a record's ID; the node above it
 )
 
 // A Note is one thing that a person decided.
@@ -47,11 +46,12 @@ type Store interface {
 
 // An Entity is something that records are about.
 type Entity struct {
-	Name    string          `json:"name"`
-	Aliases []string        `json:"aliases"`
-	Note    string          `json:"note"`
-	Records []memory.Record `json:"records"` // those that hold, oldest first
-	Former  []memory.Record `json:"former"`  // those that were superseded
+	Name     string          `json:"name"`
+	Aliases  []string        `json:"aliases"`
+	Overview string          `json:"overview,omitempty"` // a model's, if one was asked
+	Note     string          `json:"note"`
+	Records  []memory.Record `json:"records"` // those that hold, oldest first
+	Former   []memory.Record `json:"former"`  // those that were superseded
 }
 
 // An Atlas is the entities of a project.
@@ -211,6 +211,9 @@ func (e *Entity) Markdown() string {
 	}
 	if e.Note != "" {
 		page += "\n" + e.Note + "\n"
+	}
+	if e.Overview != "" {
+		page += "\n## In short, by a model\n\n" + e.Overview + "\n"
 	}
 	return page + section("Known", e.Records) + section("No longer so", e.Former)
 }

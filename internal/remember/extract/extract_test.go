@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/remember/admit"
+	"github.com/reins/reins/internal/remember/consult"
 	"github.com/reins/reins/internal/remember/extract"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/memory"
@@ -128,7 +129,7 @@ func TestAModelIsHeldToItsQuotes(t *testing.T) {
 	}
 	for _, nonsense := range []string{"", "Sure!", "{}", `{"memories":"none"}`, `{"memories":[`} {
 		ask := extract.Model(func(context.Context, string, string, json.RawMessage) (string, error) { return nonsense, nil })
-		if _, err := ask.Extract(t.Context(), p); !fault.Is(err, extract.BadAnswer) {
+		if _, err := ask.Extract(t.Context(), p); !fault.Is(err, consult.BadAnswer) {
 			t.Errorf("%q gave %v", nonsense, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/text"
 )
 
 type file struct {
@@ -63,7 +64,7 @@ func below(dir string, report *Report) (files []file) {
 		case entry.Name() == ".git" || entry.Name() == "node_modules":
 		case entry.IsDir():
 			files = append(files, below(path, report)...)
-		case namedAsLines(path) || strings.EqualFold(filepath.Ext(path), ".json"):
+		case namedAsLines(path) || strings.EqualFold(filepath.Ext(text.Unzipped(path)), ".json"):
 			if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeType == 0 {
 				files = append(files, file{path: path, size: info.Size()})
 			}
@@ -73,6 +74,6 @@ func below(dir string, report *Report) (files []file) {
 }
 
 func namedAsLines(path string) bool {
-	ext := strings.ToLower(filepath.Ext(path))
+	ext := strings.ToLower(filepath.Ext(text.Unzipped(path)))
 	return ext == ".jsonl" || ext == ".ndjson"
 }

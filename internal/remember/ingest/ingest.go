@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/pack"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/memory"
@@ -171,9 +172,14 @@ func (r *reading) file(ctx context.Context, f file) error {
 }
 
 func (r *reading) transcript(ctx context.Context, f file, source io.Reader) error {
+	source, err := text.Unzip(f.path, io.TeeReader(source, r))
+	if err != nil {
+		r.report.reject(Problem{File: f.path, Message: "it is not gzipped: " + err.Error()})
+		return nil
+	}
 	var own Report // kept apart until the file has shown itself to be a transcript
 	t := newTranscript()
-	for e := range split(io.TeeReader(source, r), f.path) {
+	for e := range split(source, f.path) {
 		messages, err := t.read(e)
 		if err != nil {
 			own.reject(Problem{File: f.path, Line: e.line, Message: r.Redact(err.Error())})

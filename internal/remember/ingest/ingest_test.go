@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -51,20 +52,41 @@ const (
 	answer = `{"role":"assistant","content":"8080"}`
 )
 
+func gzipped(tb testing.TB, content string) string {
+	tb.Helper()
+	var b strings.Builder
+	w := gzip.NewWriter(&b)
+	if _, err := w.Write([]byte(content)); errors.Join(err, w.Close()) != nil {
+		tb.Fatal("cannot compress")
+	}
+	return b.String()
+}
+
+func TestBadGzipIsReported(t *testing.T) {
+	whole := gzipped(t, ask+"\n"+answer+"\n")
+	for _, content := range []string{ask, whole[:len(whole)-12]} {
+		if _, report := read(t, "a.jsonl.gz", content); report.Rejected == 0 {
+			t.Errorf("%q passes: %+v", content, report)
+		}
+	}
+}
+
 func TestLayoutsReadAlike(t *testing.T) {
 	want, _ := read(t, "a.jsonl", ask+"\n"+answer+"\n")
 	if len(want) != 2 || want[1].Text != "8080" || want[1].Position != 1 || want[0].Session != want[1].Session {
 		t.Fatalf("got %+v", want)
 	}
 	for name, content := range map[string]string{
-		"windows.JSONL": "\uFEFF" + ask + "\r\n\r\n" + answer,
-		"lines.json":    ask + "\n" + answer,
-		"array.json":    "[" + ask + "," + answer + "]",
-		"pretty.jsonl":  "[\n " + ask + ",\n " + answer + "\n]\n",
-		"object.json":   "{\n\"model\": \"m\",\n\"messages\": [" + ask + ",\n" + answer + "]}",
-		"compact.json":  `{"messages":[` + ask + "," + answer + "]}",
-		"jq.txt":        "{\n \"role\": \"user\",\n \"content\": \"Which port?\"\n}\n" + answer,
-		"case.jsonl":    `{"Role":"User","Content":"Which port?","id":null}` + "\n" + `{"role":"assistant","content":8080}`,
+		"windows.JSONL":   "\uFEFF" + ask + "\r\n\r\n" + answer,
+		"zipped.jsonl.GZ": gzipped(t, ask+"\n"+answer),
+		"zipped.json.gz":  gzipped(t, "["+ask+","+answer+"]"),
+		"lines.json":      ask + "\n" + answer,
+		"array.json":      "[" + ask + "," + answer + "]",
+		"pretty.jsonl":    "[\n " + ask + ",\n " + answer + "\n]\n",
+		"object.json":     "{\n\"model\": \"m\",\n\"messages\": [" + ask + ",\n" + answer + "]}",
+		"compact.json":    `{"messages":[` + ask + "," + answer + "]}",
+		"jq.txt":          "{\n \"role\": \"user\",\n \"content\": \"Which port?\"\n}\n" + answer,
+		"case.jsonl":      `{"Role":"User","Content":"Which port?","id":null}` + "\n" + `{"role":"assistant","content":8080}`,
 	} {
 		got, report := read(t, name, content)
 		if report.Rejected > 0 || !slices.Equal(got, want) {

@@ -24,7 +24,7 @@ type Request struct {
 func (r Request) Query() memory.Query {
 	return memory.Query{
 		Text: cmp.Or(r.Task, r.Path), Near: r.Path, Limit: Candidates, Kind: memory.KindRecord, Destinations: r.Destinations(),
-		Relevant: true, Lenient: true, Explain: true,
+		Relevant: true, Explain: true,
 	}
 }
 
@@ -58,23 +58,9 @@ func (r Request) Destinations() []memory.Destination {
 	return all
 }
 
-// A Citation says where a record comes from.
-type Citation struct {
-	RecordID    string             `json:"record_id"`
-	Type        memory.Type        `json:"memory_type"`
-	ScopeKind   string             `json:"scope_kind"`
-	Provenance  string             `json:"provenance"` // who owns it: "git" or "runtime"
-	Destination memory.Destination `json:"destination"`
-	Visibility  string             `json:"visibility"` // "repo" or "private"
-	SourceKind  *string            `json:"source_kind"`
-	SourceRef   *string            `json:"source_ref"`
-	File        *string            `json:"file"`
-	Paths       []string           `json:"paths"`
-}
-
 // Cite returns the citation of a record.
-func Cite(r memory.Record) Citation {
-	c := Citation{
+func Cite(r memory.Record) memory.Citation {
+	c := memory.Citation{
 		RecordID: r.ID, Type: r.Type, ScopeKind: r.ScopeKind, Provenance: provenance(r.Destination), Destination: r.Destination,
 		Visibility: "private", SourceKind: orNull(r.SourceKind), SourceRef: orNull(r.SourceRef), File: orNull(r.File), Paths: record.Bindings(r),
 	}
@@ -84,11 +70,11 @@ func Cite(r memory.Record) Citation {
 	return c
 }
 
-func provenance(d memory.Destination) string {
+func provenance(d memory.Destination) memory.Provenance {
 	if d == memory.Repo {
-		return "git"
+		return memory.Git
 	}
-	return "runtime"
+	return memory.Runtime
 }
 
 func orNull[T comparable](v T) *T {
@@ -101,29 +87,29 @@ func orNull[T comparable](v T) *T {
 
 // A Context is a pack with an account of how it was chosen.
 type Context struct {
-	ID          string     `json:"id"`
-	Task        string     `json:"task"`
-	Prompt      string     `json:"prompt"`
-	Records     []Selected `json:"records"`
-	Citations   []Citation `json:"citations"`
-	TokenBudget *int       `json:"token_budget"`
-	Policy      Policy     `json:"policy"`
-	Budget      Spending   `json:"budget"`
-	Included    []Summary  `json:"included"`
-	Omitted     []Summary  `json:"omitted"` // the first few repo records that did not fit
-	Warnings    []Notice   `json:"warnings"`
-	NextQueries []string   `json:"next_queries"`
-	CreatedAt   time.Time  `json:"created_at"`
+	ID          string            `json:"id"`
+	Task        string            `json:"task"`
+	Prompt      string            `json:"prompt"`
+	Records     []Selected        `json:"records"`
+	Citations   []memory.Citation `json:"citations"`
+	TokenBudget *int              `json:"token_budget"`
+	Policy      Policy            `json:"policy"`
+	Budget      Spending          `json:"budget"`
+	Included    []Summary         `json:"included"`
+	Omitted     []Summary         `json:"omitted"` // the first few repo records that did not fit
+	Warnings    []Notice          `json:"warnings"`
+	NextQueries []string          `json:"next_queries"`
+	CreatedAt   time.Time         `json:"created_at"`
 }
 
 // Selected is a record in a Context.
 type Selected struct {
 	memory.Record
-	SourceKind *string    `json:"source_kind"` // null here, where Record leaves it out
-	SourceRef  *string    `json:"source_ref"`
-	Stale      bool       `json:"stale"`
-	Ranking    Ranking    `json:"ranking"`
-	Citations  []Citation `json:"citations"`
+	SourceKind *string           `json:"source_kind"` // null here, where Record leaves it out
+	SourceRef  *string           `json:"source_ref"`
+	Stale      bool              `json:"stale"`
+	Ranking    Ranking           `json:"ranking"`
+	Citations  []memory.Citation `json:"citations"`
 }
 
 // Ranking says why a record is where it is.
@@ -159,10 +145,10 @@ type Summary struct {
 	RecordID    string             `json:"record_id"`
 	Title       string             `json:"title"`
 	Type        memory.Type        `json:"type"`
-	Provenance  string             `json:"provenance"`
+	Provenance  memory.Provenance  `json:"provenance"`
 	Destination memory.Destination `json:"destination"`
 	Tokens      int                `json:"estimated_tokens"`
-	Citation    Citation           `json:"citation"`
+	Citation    memory.Citation    `json:"citation"`
 }
 
 // A Notice is something that the reader of a Context should know.
@@ -179,7 +165,7 @@ func Describe(req Request, found memory.Recall, budget int, problems []record.Pr
 	p := build(req.order(found.Results), Budget{Tokens: budget})
 	c := Context{
 		ID: scope.NewID(), Task: req.Task, Prompt: p.Prompt, TokenBudget: orNull(req.TokenBudget), CreatedAt: now.UTC(),
-		Records: []Selected{}, Citations: []Citation{}, Included: []Summary{}, Omitted: []Summary{}, Warnings: []Notice{}, NextQueries: []string{},
+		Records: []Selected{}, Citations: []memory.Citation{}, Included: []Summary{}, Omitted: []Summary{}, Warnings: []Notice{}, NextQueries: []string{},
 		Policy: Policy{req.IncludeLocal, req.IncludeSession, req.Destinations(), []memory.Destination{}},
 		Budget: Spending{
 			Requested: orNull(req.TokenBudget), Effective: budget, Used: p.Tokens, Unit: "tokens", Chars: sizeOf(p.Prompt).chars,
@@ -189,7 +175,7 @@ func Describe(req Request, found memory.Recall, budget int, problems []record.Pr
 	for i, r := range p.Included {
 		s := summarize(r)
 		ranking := Ranking{i + 1, r.Score, append([]memory.Reason{}, r.Why...)}
-		c.Records = append(c.Records, Selected{*r.Record, s.Citation.SourceKind, s.Citation.SourceRef, r.Stale, ranking, []Citation{s.Citation}})
+		c.Records = append(c.Records, Selected{*r.Record, s.Citation.SourceKind, s.Citation.SourceRef, r.Stale, ranking, []memory.Citation{s.Citation}})
 		c.Included, c.Citations = append(c.Included, s), append(c.Citations, s.Citation)
 	}
 	for _, d := range c.Policy.Requested {

@@ -129,7 +129,7 @@ func entry(r memory.Result) string {
 	body := r.Text
 	if rec := r.Record; rec != nil {
 		label("", string(rec.Type))
-		label("provenance=", provenance(rec.Destination))
+		label("provenance=", string(provenance(rec.Destination)))
 		label("destination=", string(rec.Destination))
 		label("source=", r.SourceRef)
 		label("paths=", strings.Join(record.Bindings(*rec), ","))

@@ -27,13 +27,13 @@ type Plan struct {
 
 // A Warning is one hazard that bears on a plan.
 type Warning struct {
-	Severity  string          `json:"severity"` // "high" for a risk, else "warning"
-	RecordID  string          `json:"record_id"`
-	Type      memory.Type     `json:"type"`
-	Message   string          `json:"message"`
-	NextStep  string          `json:"suggested_next_step"`
-	Stale     bool            `json:"stale"`
-	Citations []pack.Citation `json:"citations"`
+	Severity  string            `json:"severity"` // "high" for a risk, else "warning"
+	RecordID  string            `json:"record_id"`
+	Type      memory.Type       `json:"type"`
+	Message   string            `json:"message"`
+	NextStep  string            `json:"suggested_next_step"`
+	Stale     bool              `json:"stale"`
+	Citations []memory.Citation `json:"citations"`
 }
 
 // A Checker finds hazards.
@@ -134,7 +134,7 @@ func warnings(hits map[string]memory.Result) []Warning {
 		r := *hit.Record
 		w := Warning{
 			Severity: "warning", RecordID: r.ID, Type: r.Type, Message: record.Statement(r), Stale: hit.Stale,
-			NextStep: "Take this caveat into account before going on.", Citations: []pack.Citation{pack.Cite(r)},
+			NextStep: "Take this caveat into account before going on.", Citations: []memory.Citation{pack.Cite(r)},
 		}
 		switch r.Type {
 		case memory.Risk:

@@ -106,6 +106,10 @@ func (s *search) succeed(ctx context.Context, sorted []*candidate) ([]*candidate
 		if !outdated || exclusion(s.q, &r) != "" || len(s.q.Destinations) > 0 && !slices.Contains(s.q.Destinations, r.Destination) {
 			continue
 		}
+		if s.shuns(r) {
+			sorted = slices.DeleteFunc(sorted, func(c *candidate) bool { return c == old })
+			continue
+		}
 		at := slices.IndexFunc(sorted, func(c *candidate) bool { return c.id() == r.ID })
 		if at < 0 {
 			at, sorted = len(sorted), append(sorted, &candidate{standing: &standing{Item: Item{Record: &r}, stale: s.Stale != nil && s.Stale(r)}})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/remember/pack"
 	"github.com/reins/reins/memory"
 )
 
@@ -15,8 +16,11 @@ func (s *search) answer(picked, pool []*candidate) memory.Recall {
 		r := memory.Result{ID: c.id(), Text: c.text(), Stale: c.stale, Score: round(c.score), Record: c.Record, Message: c.Message}
 		if c.Record != nil {
 			r.Kind, r.SourceRef = memory.KindRecord, c.Record.SourceRef
+			r.Citations = []memory.Citation{pack.Cite(*c.Record)}
+			r.Provenance = r.Citations[0].Provenance
 		} else {
 			r.Kind, r.SourceRef = memory.KindMessage, c.Message.SourceRef
+			r.Provenance, r.Citations = memory.Runtime, []memory.Citation{}
 		}
 		if s.q.Explain {
 			r.Why = s.why(c)
@@ -62,6 +66,8 @@ func (s *search) detail(c *candidate, sig signal) string {
 		return string(c.Record.Confidence)
 	case currentSignal:
 		return "it replaces a result below it"
+	case feedbackSignal:
+		return "you found it " + string(s.Feedback.On(*c.Record))
 	case staleSignal:
 		return "the code that it cites has changed"
 	}

@@ -36,7 +36,7 @@ func (s *search) relevant(c *candidate) bool {
 	switch {
 	case s.closeInMeaning(c):
 		return true
-	case s.q.Lenient:
+	case s.Lenient:
 		return len(telling) > 0 || shared > all/2
 	case len(telling) == 1 && c.match(telling[0]).count < 2 && s.byChance(s.terms[telling[0]]):
 		return false

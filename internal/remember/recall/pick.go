@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reins/reins/internal/remember/feedback"
 	"github.com/reins/reins/internal/remember/pack"
 	"github.com/reins/reins/memory"
 )
@@ -81,7 +82,7 @@ func (s *search) admit(ctx context.Context, chunk []*candidate) (admitted []*can
 				continue
 			}
 		}
-		if s.q.Relevant && !s.q.Lenient && s.astray(c) {
+		if s.q.Relevant && !s.Lenient && s.astray(c) {
 			s.verdicts[c.doc] = "it shares one word with a query that is not about software"
 			continue
 		}
@@ -92,9 +93,26 @@ func (s *search) admit(ctx context.Context, chunk []*candidate) (admitted []*can
 			c.signals[staleSignal] = -c.score / 2
 			s.total(c)
 		}
+		s.heed(c)
 		admitted = append(admitted, c)
 	}
 	return admitted, nil
+}
+
+// heed applies the person's feedback to a score that is otherwise complete.
+func (s *search) heed(c *candidate) {
+	if c.Record == nil {
+		return
+	}
+	switch s.Feedback.On(*c.Record) {
+	case feedback.Helpful:
+		c.signals[feedbackSignal] = 1
+	case feedback.Unhelpful:
+		c.signals[feedbackSignal] = -c.score / 2
+	case feedback.None:
+		return
+	}
+	s.total(c)
 }
 
 // judgeRecord scores what only a record has, or says why it is left out.
@@ -102,6 +120,9 @@ func (s *search) judgeRecord(c *candidate) (verdict string) {
 	r := c.Record
 	if verdict := exclusion(s.q, r); verdict != "" {
 		return verdict
+	}
+	if s.shuns(*r) {
+		return "you found it unhelpful"
 	}
 	if s.q.Near != "" && !boundTo(r, s.q.Near) {
 		c.signals[pathSignal] = 0
@@ -116,6 +137,11 @@ func (s *search) judgeRecord(c *candidate) (verdict string) {
 		c.signals[recordSignal] += 0.15
 	}
 	return ""
+}
+
+// shuns reports whether feedback keeps a record out of the answer, as it does out of packs.
+func (s *search) shuns(r memory.Record) bool {
+	return s.q.Relevant && s.Feedback.On(r) == feedback.Unhelpful
 }
 
 // cut applies the limit and the token budget.

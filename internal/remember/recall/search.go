@@ -12,6 +12,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/reins/reins/internal/remember/feedback"
 	"github.com/reins/reins/internal/remember/words"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/memory"
@@ -28,6 +29,11 @@ type Ranker struct {
 	Successors func(context.Context, []string) (map[string]memory.Record, error)
 	// Aliases maps each other name of an entity to its own. Any of them finds all.
 	Aliases map[string]string
+	// Feedback is what the person who asks thinks of records.
+	Feedback feedback.Book
+	// Lenient makes one telling word in common enough to be relevant, however long
+	// the query is. It suits a pack that was asked for.
+	Lenient bool
 	// Similar is a second source of candidates.
 	Similar Similarity
 	// Warn reports a fault that the search survives.

@@ -31,6 +31,7 @@ const (
 	pathSignal
 	recordSignal // admitted memory comes before talk, and more so when confirmed
 	staleSignal
+	feedbackSignal
 	varietySignal // better results come from the same conversation, or are on the same subject
 	currentSignal // it has replaced a better match
 	signalCount
@@ -67,6 +68,7 @@ var signals = [signalCount]struct {
 	pathSignal:      {"path", 6},
 	recordSignal:    {"record", 2},
 	staleSignal:     {"stale", 1},
+	feedbackSignal:  {"feedback", 1},
 	varietySignal:   {"variety", -0.05},
 	currentSignal:   {"current", 1},
 }

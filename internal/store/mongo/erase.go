@@ -93,9 +93,6 @@ func (m *Memory) DeleteConversation(ctx context.Context, sc scope.Scope, session
 		if err := c.delete(ctx, key, conversations, forgotten); err != nil {
 			return err
 		}
-		if err := c.setNote(ctx, entity.Note{Kind: entity.Summary, Name: session}); err != nil {
-			return err
-		}
 		if err := c.delete(ctx, bson.M{"witness": session, "record": ""}, proposals); err != nil {
 			return err
 		}

@@ -60,13 +60,8 @@ func (ix *indexer) eraseProposals(ctx context.Context, e admit.Erasure) error {
 
 // eraseSession removes what was derived from a conversation, but for records.
 func (ix *indexer) eraseSession(ctx context.Context, session string) error {
-	for _, statement := range []string{
-		"DELETE FROM notes WHERE " + recordScope + " AND kind = 'summary' AND name = ?4",
-		"DELETE FROM proposals WHERE " + recordScope + " AND witness = ?4 AND record = ''",
-	} {
-		if _, err := ix.tx.ExecContext(ctx, statement, recordArgs(ix.sc, session)...); err != nil {
-			return err
-		}
+	if _, err := ix.tx.ExecContext(ctx, "DELETE FROM proposals WHERE "+recordScope+" AND witness = ?4 AND record = ''", recordArgs(ix.sc, session)...); err != nil {
+		return err
 	}
 	return ix.rewriteProposals(ctx, admit.Unquoted, recordScope+" AND witness = ?4", session)
 }

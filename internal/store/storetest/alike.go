@@ -102,7 +102,7 @@ func (p *player) change(ctx context.Context) {
 		n, err := m.DeleteConversation(ctx, here, p.name("s", 8))
 		p.saw("delete conversation", n, err)
 	case 9:
-		p.saw("note", nil, m.SetNotes(ctx, here, entity.Note{Kind: entity.Summary, Name: session, Text: p.text() + "\n" + p.text()}))
+		p.saw("note", nil, m.SetNotes(ctx, here, entity.Note{Kind: entity.Page, Name: session, Text: p.text() + "\n" + p.text()}))
 	case 10:
 		_, place, err := m.Unread(ctx, here, "reader", 4)
 		if err == nil && place != 0 {
@@ -125,7 +125,7 @@ func (p *player) look(ctx context.Context) {
 	see("checkout")(m.CheckoutIndex(ctx, here, "co"))
 	see("proposals")(m.Proposals(ctx, here, admit.Filter{}))
 	see("journal")(m.Journal(ctx, here, 5))
-	see("notes")(m.Notes(ctx, here, entity.Summary))
+	see("notes")(m.Notes(ctx, here, entity.Page))
 	see("recall")((&recall.Ranker{Index: m}).Search(ctx, here, "co", memory.Query{Text: p.text(), At: noon}))
 
 	var all []any

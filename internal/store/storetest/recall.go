@@ -163,8 +163,12 @@ func (s searcher) relevance() {
 	s.finds(memory.Query{Text: "Why does a zebra have stripes?", Relevant: true})
 	s.finds(memory.Query{Text: "Debug Stripe for hotels", Relevant: true}, "stripe")
 	s.finds(memory.Query{Text: "Find a restaurant in Lisbon", Relevant: true}, "home")
-	s.finds(memory.Query{Text: "Tell me about port wine", Relevant: true, Lenient: true}, "port")
-	s.finds(memory.Query{Text: "Write a poem", Relevant: true, Lenient: true})
+	lenient := recall.Ranker{Index: s.store, Lenient: true}
+	for text, want := range map[string]int{"Tell me about port wine": 1, "Write a poem": 0} {
+		if found, err := lenient.Search(s.Context(), here, "", memory.Query{Text: text, Relevant: true}); err != nil || len(found.Results) != want {
+			s.Errorf("leniently, %q finds %v, %v", text, found.Results, err)
+		}
+	}
 }
 
 func (s searcher) filters() {

@@ -15,7 +15,7 @@ func TestMemory(t *testing.T) {
 	record := "/api/memory/records/" + id
 	c.want(200, warning, "changed", "false", "id", id)
 	c.want(200, `POST /api/memory/records {"text":"Invoices are rounded once","by_agent":true}`, "source_kind", "agent")
-	if found := c.want(200, `POST /api/memory/recall {"query":"pnpm","explain":true}`, "results.0.id", id); !found.Get("results.0.why.0").Exists() {
+	if found := c.want(200, `POST /api/memory/recall {"query":"pnpm","explain":true}`, "results.0.citations.0.record_id", id, "results.0.provenance", "runtime"); !found.Get("results.0.why.0").Exists() {
 		t.Errorf("no explanation in %s", found)
 	}
 	c.want(200, `POST /api/memory/precheck {"command":"npm install"}`, "warnings.0.record_id", id)
@@ -30,6 +30,8 @@ func TestMemory(t *testing.T) {
 	c.want(200, "POST "+record+`/confirm {"cites":["a.txt:1-1"]}`, "changed", "true")
 	c.want(200, "GET /api/memory/stale", "records", "[]")
 	c.want(200, "PATCH "+record+` {"title":"Packages"}`, "title", "Packages", "type", "warning")
+	c.want(200, "POST "+record+`/feedback {"feedback":"unhelpful"}`, "feedback", "unhelpful")
+	c.want(200, `POST /api/memory/recall {"query":"pnpm","relevant":true}`, "results", "[]")
 	c.want(200, "GET "+record+"/history")
 	c.want(200, "POST /api/memory/proposals/"+id+"/promote")
 	c.want(200, "GET /api/memory/records?destination=repo", "records.#", "1")

@@ -23,6 +23,7 @@ func (s *server) addRecords() {
 	handle(s, change("PATCH /memory/records/{id}", "edit-record", "Correct the fields of a record that are given"), rewrite((*app.App).EditRecord))
 	handle(s, change("POST /memory/records/{id}/supersede", "supersede-record", "Replace a record, and keep it as history"), rewrite((*app.App).SupersedeRecord))
 	handle(s, change("POST /memory/records/{id}/confirm", "confirm-record", "Anchor a stale record to the code as it is now"), confirmRecord)
+	handle(s, change("POST /memory/records/{id}/feedback", "give-feedback", "Say whether a record helps the caller"), giveFeedback)
 	handle(s, change("DELETE /memory/records/{id}", "forget", "Remove a record, proposal or message, and every trace of it"), forget)
 	handle(s, look("GET /memory/records/{id}/history", "get-history", "Get what has happened to a record"),
 		func(ctx context.Context, c caller, in *byID) (admit.History, error) {
@@ -173,6 +174,17 @@ func confirmRecord(ctx context.Context, c caller, in *confirmInput) (app.Written
 		return app.Written{}, err
 	}
 	return c.App.ConfirmRecord(ctx, in.ID, cited)
+}
+
+type feedbackInput struct {
+	ID   string `path:"id"`
+	Body struct {
+		Feedback string `json:"feedback" enum:"helpful,unhelpful,none"`
+	}
+}
+
+func giveFeedback(ctx context.Context, c caller, in *feedbackInput) (app.RecordReport, error) {
+	return c.App.GiveFeedback(ctx, in.ID, in.Body.Feedback)
 }
 
 func forget(ctx context.Context, c caller, in *byID) (admit.Forgot, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/entity"
@@ -34,25 +35,31 @@ func (c *cli) entityCommand() *cobra.Command {
 	}
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the entities", Example: "  reins memory entity list", Args: cobra.NoArgs, RunE: list},
-		&cobra.Command{
-			Use: "show NAME", Short: "Print an entity's page", Example: "  reins memory entity show postgres", Args: cobra.ExactArgs(1),
-			RunE: c.do(func(ctx context.Context, a *app.App, args []string) error {
-				atlas, err := a.Entities(ctx)
-				if err != nil {
-					return err
-				}
-				return c.printPage(atlas, args[0])
-			}),
-		},
-		c.entityEditCommand(), c.entityMergeCommand())
+		c.entityShowCommand(), c.entityEditCommand(), c.entityMergeCommand())
 	return cmd
 }
 
-func (c *cli) printPage(atlas *entity.Atlas, name string) error {
-	e, err := atlas.Find(name)
-	if err != nil {
-		return err
-	}
+func (c *cli) entityShowCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show NAME", Short: "Print an entity's page", Example: "  reins memory entity show postgres", Args: cobra.ExactArgs(1)}
+	byModel := cmd.Flags().Bool("by-model", false, "open the page with an overview that learn.model writes")
+	cmd.RunE = c.do(func(ctx context.Context, a *app.App, args []string) error {
+		atlas, err := a.Entities(ctx)
+		if err != nil {
+			return err
+		}
+		e, err := atlas.Find(args[0])
+		if err == nil && *byModel {
+			e.Overview, err = a.Overview(ctx, e)
+		}
+		if err != nil {
+			return err
+		}
+		return c.printPage(e)
+	})
+	return cmd
+}
+
+func (c *cli) printPage(e *entity.Entity) error {
 	return c.print(struct {
 		*entity.Entity
 		Page string `json:"page"`
@@ -101,7 +108,11 @@ func (c *cli) entityMergeCommand() *cobra.Command {
 			if args[1] == "" {
 				return c.print(object{"ok": true}, func(w io.Writer) { fmt.Fprintf(w, "%s stands alone.\n", args[0]) })
 			}
-			return c.printPage(atlas, args[1])
+			e, err := atlas.Find(args[1])
+			if err != nil {
+				return err
+			}
+			return c.printPage(e)
 		}),
 	}
 }
@@ -141,25 +152,33 @@ func describeTree(w io.Writer, nodes []*entity.Node, indent string) {
 }
 
 func (c *cli) summaryCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "summary SESSION [TEXT]",
 		Short: "Show a conversation's summary, or write your own",
 		Example: `  reins memory summary chat-3fa9
+  reins memory summary chat-3fa9 --by-model
   reins memory summary chat-3fa9 "Moved the queue to Redis"`,
 		Args: cobra.RangeArgs(1, 2),
-		RunE: c.do(func(ctx context.Context, a *app.App, args []string) (err error) {
-			var written *string
-			if len(args) == 2 {
-				if args[1], err = c.textArg(args[1]); err != nil {
-					return err
-				}
-				written = &args[1]
-			}
-			s, err := a.Summarize(ctx, args[0], written)
-			if err != nil {
-				return err
-			}
-			return c.print(s, func(w io.Writer) { fmt.Fprintln(w, s.Text) })
-		}),
 	}
+	byModel := cmd.Flags().Bool("by-model", false, "print one that learn.model writes; it is not stored")
+	cmd.RunE = c.do(func(ctx context.Context, a *app.App, args []string) (err error) {
+		var s app.Summary
+		switch {
+		case *byModel && len(args) == 2:
+			err = fault.New(fault.Usage, "a summary is either yours or the model's").Fix("Give TEXT or --by-model, not both.")
+		case *byModel:
+			s, err = a.SummarizeByModel(ctx, args[0])
+		case len(args) == 1:
+			s, err = a.Summarize(ctx, args[0], nil)
+		default:
+			if args[1], err = c.textArg(args[1]); err == nil {
+				s, err = a.Summarize(ctx, args[0], &args[1])
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return c.print(s, func(w io.Writer) { fmt.Fprintln(w, s.Text) })
+	})
+	return cmd
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/remember/admit"
+	"github.com/reins/reins/internal/remember/feedback"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/memory"
 )
 
 func (c *cli) curationCommands() []*cobra.Command {
 	return []*cobra.Command{
-		c.reviewCommand(), c.historyCommand(), c.statsCommand(), c.entityCommand(), c.treeCommand(), c.summaryCommand(),
+		c.reviewCommand(), c.historyCommand(), c.statsCommand(), c.feedbackCommand(), c.entityCommand(), c.treeCommand(), c.summaryCommand(),
 		c.consolidateCommand(), c.gcCommand(), c.extractAgainCommand(), c.reindexCommand(),
 	}
 }
@@ -156,10 +157,32 @@ func (c *cli) statsCommand() *cobra.Command {
 				}
 				rows := [][]string{{"RUNS", "VERIFIED", "FAILED", "GIVEN"}, row(s.WithoutMemory, "no memory"), row(s.WithMemory, "any memory")}
 				for _, r := range s.Records[:min(len(s.Records), 20)] {
+					if r.Feedback != feedback.None {
+						r.Text = "[" + string(r.Feedback) + "] " + r.Text
+					}
 					rows = append(rows, row(r.Tally, r.ID+" "+r.Text))
 				}
 				table(w, rows)
 			})
+		}),
+	}
+}
+
+func (c *cli) feedbackCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "feedback ID helpful|unhelpful|none",
+		Short: "Say whether a record helps you; it changes only what you are given",
+		Long: `A helpful record ranks higher for you. An unhelpful one ranks lower and is left
+out of your packs, though precheck still warns of a hazard. The record itself
+does not change, and the feedback lapses when it does.`,
+		Example: "  reins memory feedback k3v9 unhelpful",
+		Args:    cobra.ExactArgs(2),
+		RunE: c.do(func(ctx context.Context, a *app.App, args []string) error {
+			r, err := a.GiveFeedback(ctx, args[0], args[1])
+			if err != nil {
+				return err
+			}
+			return c.print(r, func(w io.Writer) { fmt.Fprintf(w, "Your feedback on %s: %s.\n", r.ID, r.Feedback) })
 		}),
 	}
 }

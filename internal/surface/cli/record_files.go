@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/memory"
 )
 
@@ -39,7 +40,7 @@ func (c *cli) recordImportCommand() *cobra.Command {
 			defer f.Close()
 			name, src = args[0], f
 		}
-		seeker, err := rereadable(src)
+		seeker, err := rereadable(name, src)
 		if err != nil {
 			return err
 		}
@@ -72,8 +73,16 @@ func (c *cli) importProposals(ctx context.Context, a *app.App, name string, src 
 	})
 }
 
-// rereadable holds a pipe's content in memory, where it leaves no secret behind.
-func rereadable(src io.Reader) (io.ReadSeeker, error) {
+// rereadable holds the content of a pipe or a gzipped file in memory, where it
+// leaves no secret behind.
+func rereadable(name string, src io.Reader) (io.ReadSeeker, error) {
+	damaged := func(err error) error {
+		return fault.New(fault.Invalid, "cannot read %s: %w", name, err).Fix("Export it again; a name that ends in .gz is read as gzip. Nothing was added.")
+	}
+	src, err := text.Unzip(name, src)
+	if err != nil {
+		return nil, damaged(err)
+	}
 	if f, ok := src.(io.ReadSeeker); ok {
 		if at, err := f.Seek(0, io.SeekCurrent); err == nil && at == 0 {
 			return f, nil
@@ -82,9 +91,12 @@ func rereadable(src io.Reader) (io.ReadSeeker, error) {
 	const limit = 256 << 20
 	data, err := io.ReadAll(io.LimitReader(src, limit+1))
 	if len(data) > limit {
-		return nil, fault.New(fault.TooLarge, "the pipe holds more than 256 MiB").Fix("Save it to a file and name the file.")
+		return nil, fault.New(fault.TooLarge, "%s holds more than 256 MiB", name).Fix("Save it to a plain file and name that.")
 	}
-	return bytes.NewReader(data), err
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return bytes.NewReader(data), nil
 }
 
 func (c *cli) recordExportCommand() *cobra.Command {

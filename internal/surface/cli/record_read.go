@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/remember/anchor"
+	"github.com/reins/reins/internal/remember/feedback"
 	"github.com/reins/reins/internal/remember/record"
 )
 
@@ -98,6 +99,9 @@ func describeRecord(w io.Writer, r app.RecordReport) {
 	row("Kept in", string(r.Destination), r.File)
 	row("Recall", describeStanding(r.Standing))
 	row("Confidence", string(r.Confidence))
+	if r.Feedback != feedback.None {
+		row("Feedback", string(r.Feedback))
+	}
 	row("Scope", r.ScopeKind, r.ScopeID)
 	row("Paths", r.Paths...)
 	for _, cited := range r.Cites {

@@ -136,7 +136,8 @@ func TestALessonComesBack(t *testing.T) {
 	a, _ := newApp(t)
 	c := open(t, a)
 	c.want("propose", `{"text":"Never run npm install: it rewrites the pnpm lockfile","type":"warning"}`, "confidence", "hypothesis")
-	c.want("recall", `{"query":"lockfile"}`, "results.0.text", "pnpm", "results.0.source_kind", "agent")
+	c.want("recall", `{"query":"lockfile"}`, "results.0.text", "pnpm", "results.0.source_kind", "agent",
+		"results.0.provenance", "runtime", "results.0.citations.0.destination", "local")
 	c.want("context", `{"task":"update the pnpm lockfile"}`, "prompt", "Never run npm")
 	c.want("precheck", `{"command":"npm install"}`, "warnings.0.message", "pnpm")
 	c.want("propose", `{"text":"x","cite":"nowhere"}`, "error_code", "invalid_usage")
