@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/adapter/setup"
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/host/llm"
 	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/host/text"
@@ -95,9 +95,8 @@ func (s *server) open(ctx context.Context, turn harness.Turn) (err error) {
 	var transport mcp.Transport
 	if s.URL == "" {
 		transport = s.start(ctx, turn)
-	} else { // the one address that the user named, and no other
-		stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-		transport = &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &http.Client{CheckRedirect: stay}, DisableStandaloneSSE: true}
+	} else {
+		transport = &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: httpcall.Client{}.Standard(), DisableStandaloneSSE: true}
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()

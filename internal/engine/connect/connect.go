@@ -23,6 +23,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/scope"
@@ -149,7 +150,7 @@ func dial(ctx context.Context, address string, handler auth.OAuthHandler) (*mcp.
 
 // direct returns a client that takes a token nowhere but where it is sent.
 func direct() *http.Client {
-	return &http.Client{Timeout: callTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return httpcall.Client{Timeout: callTimeout}.Standard()
 }
 
 func (k *keyring) explain(err error) error {

@@ -1,13 +1,9 @@
 package trace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -17,7 +13,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/fault"
-	"github.com/reins/reins/internal/host/retry"
+	"github.com/reins/reins/internal/host/httpcall"
 )
 
 // ExportFailed is the code of a trace that the collector did not take.
@@ -86,45 +82,30 @@ func (x Exporter) Send(ctx context.Context, spans []Span) error {
 	defer cancel()
 	for batch := range slices.Chunk(spans, batchSpans) {
 		if err := x.post(ctx, x.Request(batch), protocol == "http/json"); err != nil {
-			if inner, ok := errors.AsType[*url.Error](err); ok {
-				err = inner.Err // the URL may hold a credential
-			}
 			return fault.New(ExportFailed, "the trace was not exported: %w", err).Fix(remedy)
 		}
 	}
 	return nil
 }
 
-func (x Exporter) post(ctx context.Context, r Request, asJSON bool) (err error) {
-	var body []byte
-	media := "application/x-protobuf"
-	if !asJSON {
+func (x Exporter) post(ctx context.Context, r Request, asJSON bool) error {
+	client := httpcall.Client{Header: http.Header{}, Limit: 64 << 10, Retry: httpcall.Passing()} // the statuses that OTLP names
+	for name, value := range pairs(x.setting("HEADERS")) {
+		client.Header.Set(name, value)
+	}
+	var body any = r
+	if client.Header.Del("Content-Type"); !asJSON {
 		body = r.wire()
-	} else if body, err = json.Marshal(r); err != nil {
-		return err
-	} else {
-		media = "application/json"
+		client.Header.Set("Content-Type", "application/x-protobuf")
 	}
 	endpoint := cmp.Or(x.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), strings.TrimRight(x.setting("ENDPOINT"), "/")+"/v1/traces")
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, bytes.NewReader(body))
-	if err != nil {
+	reply, err := client.Call(ctx, http.MethodPost, endpoint, body)
+	if status := httpcall.Refused(err); status != 0 { // whose body may be binary, or repeat a header
+		return fmt.Errorf("the collector answered %d %s", status, http.StatusText(status))
+	} else if reply.Status == 0 { // otherwise the status stands, whatever became of the body
 		return err
 	}
-	for name, value := range pairs(x.setting("HEADERS")) {
-		req.Header.Set(name, value)
-	}
-	req.Header.Set("Content-Type", media)
-	resp, err := retry.Client(0, http.StatusTooManyRequests, http.StatusBadGateway, // those that OTLP names
-		http.StatusServiceUnavailable, http.StatusGatewayTimeout).Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("the collector answered %s", resp.Status)
-	}
-	answer, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // without it, the status stands
-	if n := rejected(answer, asJSON); n > 0 {
+	if n := rejected(reply.Body, asJSON); n > 0 {
 		return fmt.Errorf("the collector rejected %d of its spans", n)
 	}
 	return nil

@@ -1,12 +1,9 @@
 package delivery
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -16,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -81,41 +79,18 @@ func (c *client) do(ctx context.Context, req call) (response, error) {
 }
 
 func (c *client) send(ctx context.Context, req call) (response, error) {
-	var body []byte
-	if req.body != nil {
-		body, _ = json.Marshal(req.body) // maps of strings and booleans always encode
-	}
-	r, err := http.NewRequestWithContext(ctx, req.method, c.Endpoint()+req.path, bytes.NewReader(body))
-	if err != nil {
+	api := httpcall.Client{Header: c.header, Timeout: callTimeout, Limit: maxResponse}
+	reply, err := api.Call(ctx, req.method, c.Endpoint()+req.path, req.body)
+	if err != nil && httpcall.Refused(err) == 0 {
 		return response{}, err
 	}
-	r.Header = c.header.Clone()
-	r.Header.Set("User-Agent", "reins")
-	r.Header.Set("Content-Type", "application/json")
-	resp, err := (&http.Client{Timeout: callTimeout, CheckRedirect: c.redirect}).Do(r)
-	if err != nil {
-		return response{}, err
-	}
-	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse))
-	if err != nil {
-		return response{}, err
-	}
-	out := response{status: resp.StatusCode, header: resp.Header}
-	if gjson.ValidBytes(data) {
-		out.Result = gjson.ParseBytes(data)
-	} else if resp.StatusCode < 300 && resp.StatusCode != http.StatusNoContent {
-		return out, errors.New("it is not JSON, or is over 32 MB")
+	out := response{status: reply.Status, header: reply.Header}
+	if gjson.ValidBytes(reply.Body) {
+		out.Result = gjson.ParseBytes(reply.Body)
+	} else if err == nil && reply.Status != http.StatusNoContent {
+		return out, errors.New("it is not JSON")
 	}
 	return out, nil
-}
-
-// redirect keeps the token with the service, and a write a write.
-func (c *client) redirect(next *http.Request, via []*http.Request) error {
-	if next.URL.Scheme != c.base.Scheme || next.URL.Host != c.base.Host || next.Method != via[0].Method || len(via) > 5 {
-		return http.ErrUseLastResponse
-	}
-	return nil
 }
 
 // rateLimit returns how long the service asks to be left alone.
@@ -123,8 +98,8 @@ func (r response) rateLimit() (time.Duration, bool) {
 	if r.status != http.StatusForbidden && r.status != http.StatusTooManyRequests {
 		return 0, false
 	}
-	if seconds, err := strconv.ParseUint(r.header.Get("Retry-After"), 10, 31); err == nil {
-		return time.Duration(seconds) * time.Second, true
+	if pause, ok := httpcall.RetryAfter(r.header); ok {
+		return pause, true
 	}
 	reset, err := strconv.ParseInt(r.header.Get("X-RateLimit-Reset"), 10, 64)
 	now, dateErr := http.ParseTime(r.header.Get("Date"))
@@ -190,13 +165,4 @@ func nextPage(h http.Header, query string) string {
 		return strings.TrimPrefix(query+"&page="+strconv.Itoa(next), "&")
 	}
 	return ""
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/httpcall"
 )
 
 // A User is an account. Accounts are compared by ID, since a name can change hands.
@@ -80,7 +81,7 @@ type Opener interface {
 // Connect returns the client for a repository. Its token and endpoint come from
 // the provider's usual variables, and never from the repository.
 func Connect(repo Repository, getenv func(string) string) (Provider, error) {
-	c := &client{header: http.Header{}, wait: sleep}
+	c := &client{header: http.Header{}, wait: httpcall.Wait}
 	var base string
 	if repo.Provider == Codeup {
 		c.name, c.variable, c.token = "Codeup", "YUNXIAO_ACCESS_TOKEN", strings.TrimSpace(getenv("YUNXIAO_ACCESS_TOKEN"))

@@ -1,11 +1,10 @@
 package llm
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"io"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/httpcall"
 )
 
 // maxStream bounds one answer with its framing, against a server that never ends.
@@ -68,11 +68,6 @@ func (c *Client) speak(ctx context.Context, api API, req Request) (Response, err
 		return Response{}, err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
-		return Response{}, refusal(resp.StatusCode, string(body))
-	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, maxStream)
 	var events stream
 	if api == Messages {
 		events = anthropic.NewStream[json.RawMessage](anthropic.NewDecoder(resp), nil)
@@ -93,17 +88,11 @@ func (c *Client) speak(ctx context.Context, api API, req Request) (Response, err
 }
 
 func (c *Client) post(ctx context.Context, api API, body object) (*http.Response, error) {
-	data, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
 	e := c.endpoint
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.BaseURL+"/"+string(api), bytes.NewReader(data))
+	req, err := httpcall.NewRequest(ctx, http.MethodPost, e.BaseURL+"/"+string(api), body)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "reins")
 	if api == Messages {
 		req.Header.Set("Anthropic-Version", "2023-06-01")
 	}
@@ -114,8 +103,10 @@ func (c *Client) post(ctx context.Context, api API, body object) (*http.Response
 	default:
 		req.Header.Set("Authorization", "Bearer "+e.Key)
 	}
-	resp, err := c.http.Do(req)
-	if err != nil {
+	resp, err := httpcall.Client{Limit: maxStream}.Open(req)
+	if r, ok := errors.AsType[*httpcall.Refusal](err); ok {
+		return nil, refusal(r.Status, string(r.Body))
+	} else if err != nil {
 		return nil, &failure{detail: err.Error()}
 	}
 	return resp, nil

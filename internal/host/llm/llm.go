@@ -11,11 +11,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/httpcall"
 )
 
 // A Message is one step of a conversation: the user's text and the results of
@@ -81,16 +81,14 @@ type Response struct {
 // A Client calls one model. It is safe for concurrent use.
 type Client struct {
 	endpoint Endpoint
-	http     *http.Client
 	pause    time.Duration // before the first retry
 	// noChat is set once the server has shown that it offers Responses alone.
 	noChat atomic.Bool
 }
 
-// New returns a client. It follows no redirect, which would carry the key along.
+// New returns a client.
 func New(e Endpoint) *Client {
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{endpoint: e, http: &http.Client{CheckRedirect: stay}, pause: 500 * time.Millisecond}
+	return &Client{endpoint: e, pause: 500 * time.Millisecond}
 }
 
 const retries = 2
@@ -123,12 +121,10 @@ func (c *Client) Next(ctx context.Context, req Request) (Response, error) {
 			return resp, f.explain(c.endpoint)
 		}
 		req.Emit(harness.Event{Type: harness.EventError, Text: fmt.Sprintf("%s; trying again", f.explain(c.endpoint))})
-		select {
-		case <-time.After(c.pause << attempt):
-			attempt++
-		case <-ctx.Done():
-			return resp, ctx.Err()
+		if err := httpcall.Wait(ctx, c.pause<<attempt); err != nil {
+			return resp, err
 		}
+		attempt++
 	}
 }
 

@@ -178,7 +178,7 @@ func TestFailures(t *testing.T) {
 			{modeltest.Turn{Status: 529}, harness.RateLimited, 1},
 			{modeltest.Turn{Status: 429, Body: []byte(`{"error":{"code":"insufficient_quota"}}`)}, harness.ProviderFailed, 1},
 			{modeltest.Turn{Status: 400, Body: []byte(`{"error":{"message":"prompt is too long"}}`)}, ContextExceeded, 1},
-			{modeltest.Turn{Status: 307, Headers: map[string]string{"Location": "/v1/messages"}}, harness.ProviderFailed, 1},
+			{modeltest.Turn{Status: 302, Headers: map[string]string{"Location": "/v1/messages"}}, harness.ProviderFailed, 1},
 			{modeltest.Turn{Status: 500}, harness.ProviderFailed, 3},
 			{modeltest.Turn{Say: "half", Cut: true}, harness.Incomplete, 3},
 		} {

@@ -1,20 +1,17 @@
 package embed
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/host/redact"
-	"github.com/reins/reins/internal/host/retry"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -76,9 +73,10 @@ func (e *Endpoint) Passages(ctx context.Context, texts []string) ([][]float32, e
 		input[i] = text.Head(e.redactor.String(t), maxSent)
 	}
 	var vectors [][]float32
-	answer, err := e.post(ctx, map[string]any{"model": e.model, "input": input})
+	client := httpcall.Client{Header: httpcall.Bearer(e.key), Timeout: endpointTimeout, Limit: maxResponse, Retry: httpcall.Passing()}
+	reply, err := client.Call(ctx, http.MethodPost, e.url.String(), map[string]any{"model": e.model, "input": input})
 	if err == nil {
-		vectors, err = readVectors(answer, len(texts))
+		vectors, err = readVectors(reply.Body, len(texts))
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -88,31 +86,6 @@ func (e *Endpoint) Passages(ctx context.Context, texts []string) ([][]float32, e
 			Fix("Check that the server is up, that it has the model, and the key in REINS_EMBED_API_KEY. Recall by words works meanwhile.")
 	}
 	return vectors, nil
-}
-
-func (e *Endpoint) post(ctx context.Context, request any) ([]byte, error) {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return nil, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if e.key != "" {
-		req.Header.Set("Authorization", "Bearer "+e.key)
-	}
-	resp, err := retry.Client(endpointTimeout, http.StatusTooManyRequests).Do(req)
-	if err != nil {
-		return nil, errors.Unwrap(err) // without the URL, which may hold a key
-	}
-	defer resp.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse))
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s: %s", resp.Status, answer)
-	}
-	return answer, err
 }
 
 func readVectors(answer []byte, want int) ([][]float32, error) {

@@ -48,7 +48,7 @@ func TestEndpointReadsBothAPIsAndSendsNoSecret(t *testing.T) {
 
 func TestEndpointFailures(t *testing.T) {
 	for answer, status := range map[string]int{
-		"bad key " + dummyKey: 401, "moved": 307, "<html>": 200, `{"data": []}`: 200, `{"data": [{"index": 5, "embedding": [1]}]}`: 200,
+		"bad key " + dummyKey: 401, "moved": 302, "<html>": 200, `{"data": []}`: 200, `{"data": [{"index": 5, "embedding": [1]}]}`: 200,
 	} {
 		e := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path != "/v1/embeddings" {

@@ -1,21 +1,20 @@
 package hub
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/host/text"
 )
+
+const maxAnswer = 64 << 20
 
 // OpenLibSQL opens or creates the hub at a libsql://, https:// or http:// address.
 func OpenLibSQL(ctx context.Context, address, token string) (*Hub, error) {
@@ -28,10 +27,7 @@ func OpenLibSQL(ctx context.Context, address, token string) (*Hub, error) {
 		u.Scheme = "https"
 	}
 	token, u.RawQuery = cmp.Or(token, u.Query().Get("authToken")), ""
-	c := &libSQL{u.JoinPath("v2", "pipeline"), token, http.Client{
-		Timeout:       Patience,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	c := &libSQL{u, httpcall.Client{Header: httpcall.Bearer(token), Timeout: Patience, Limit: maxAnswer}}
 	if _, err := c.Run(ctx, []Statement{{SQL: Schema}}); err != nil {
 		return nil, err
 	}
@@ -41,8 +37,7 @@ func OpenLibSQL(ctx context.Context, address, token string) (*Hub, error) {
 // libSQL speaks version 2 of the Hrana protocol over HTTP, with a stream for each request.
 type libSQL struct {
 	url    *url.URL
-	token  string
-	client http.Client
+	client httpcall.Client
 }
 
 func (c *libSQL) Scrub(context.Context) error { return nil }
@@ -90,33 +85,16 @@ func (c *libSQL) Run(ctx context.Context, statements []Statement) (all [][]strin
 }
 
 func (c *libSQL) post(ctx context.Context, pipeline any) ([]byte, error) {
-	const maxAnswer = 64 << 20
-	body, err := json.Marshal(pipeline)
-	if err != nil {
-		return nil, err
+	reply, err := c.client.Call(ctx, http.MethodPost, c.url.JoinPath("v2", "pipeline").String(), pipeline)
+	switch status := httpcall.Refused(err); {
+	case err == nil:
+		return reply.Body, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case status == http.StatusUnauthorized, status == http.StatusForbidden: // whose body may repeat the token
+		return nil, c.failed(fmt.Sprint(status, " ", http.StatusText(status))).Fix("Set sync.token to a token that may read and write the database.")
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	if req.Header.Set("Content-Type", "application/json"); c.token != "" {
-		req.Header.Set("Authorization", "Bearer "+c.token)
-	}
-	resp, err := c.client.Do(req)
-	if err != nil {
-		return nil, cmp.Or[error](ctx.Err(), c.failed(errors.Unwrap(err).Error()).Fix(CheckServer))
-	}
-	defer resp.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
-	switch {
-	case resp.StatusCode == http.StatusUnauthorized, resp.StatusCode == http.StatusForbidden:
-		return nil, c.failed(resp.Status).Fix("Set sync.token to a token that may read and write the database.")
-	case resp.StatusCode != http.StatusOK:
-		return nil, c.failed(resp.Status).Fix(CheckServer)
-	case err != nil:
-		return nil, c.failed(err.Error()).Fix(CheckServer)
-	}
-	return answer, nil
+	return nil, c.failed(err.Error()).Fix(CheckServer)
 }
 
 func (c *libSQL) failed(cause string) *fault.Error {

@@ -3,12 +3,11 @@
 package s3
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
-	"io"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,7 +18,7 @@ import (
 	v4 "github.com/aws/smithy-go/aws-http-auth/v4"
 
 	"github.com/reins/reins/fault"
-	"github.com/reins/reins/internal/host/retry"
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/tier"
 )
@@ -32,7 +31,6 @@ type Bucket struct {
 	base   *url.URL
 	region string
 	keys   Keys
-	client *http.Client
 }
 
 // Open returns the bucket, or the folder in it, at an address. It sends nothing.
@@ -50,10 +48,7 @@ func Open(address, region string, keys Keys) (*Bucket, error) {
 		return nil, fault.New(fault.Invalid, "the archive has no keys").Fix("Set archive.access_key and archive.secret_key.")
 	}
 	u.Path = cmp.Or(u.Path, "/")
-	// S3 answers InternalError and SlowDown in ordinary service, and expects another try.
-	client := retry.Client(2*time.Minute, http.StatusTooManyRequests, http.StatusInternalServerError,
-		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
-	return &Bucket{u, region, keys, client}, nil
+	return &Bucket{u, region, keys}, nil
 }
 
 // Put implements [tier.Bucket].
@@ -82,7 +77,7 @@ func (b *Bucket) Check(ctx context.Context) error { return b.Delete(ctx, "no-suc
 const checkServer = "Nothing was lost. Check that the server is running and that archive.url names it, then repeat the command."
 
 func (b *Bucket) do(ctx context.Context, method, key string, body []byte, limit int) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, method, b.base.JoinPath(key).String(), bytes.NewReader(body))
+	req, err := httpcall.NewRequest(ctx, method, b.base.JoinPath(key).String(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -94,24 +89,20 @@ func (b *Bucket) do(ctx context.Context, method, key string, body []byte, limit 
 	if err != nil {
 		return nil, err
 	}
-	resp, err := b.client.Do(req)
-	if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot reach the archive at %s: %w", b.base, errors.Unwrap(err)).Fix(checkServer)
+	// S3 answers InternalError and SlowDown in ordinary service, and expects another try.
+	client := httpcall.Client{Timeout: 2 * time.Minute, Limit: limit, Retry: append(httpcall.Passing(), http.StatusInternalServerError)}
+	switch reply, err := client.Do(req); {
+	case err == nil, errors.Is(err, httpcall.ErrTooLarge):
+		return reply.Body, nil
+	case httpcall.Refused(err) != 0:
+		return nil, b.refusal(method, key, reply)
+	default:
+		return nil, fault.New(fault.Unavailable, "cannot reach the archive at %s: %w", b.base, err).Fix(checkServer)
 	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return nil, b.refusal(resp, key)
-	}
-	object, err := io.ReadAll(io.LimitReader(resp.Body, int64(limit)))
-	if err != nil {
-		return nil, fault.New(fault.Unavailable, "the archive at %s broke off: %w", b.base, err).Fix(checkServer)
-	}
-	return object, nil
 }
 
-func (b *Bucket) refusal(resp *http.Response, key string) error {
-	said, _ := io.ReadAll(io.LimitReader(resp.Body, 4<<10)) // the status is enough
-	_, code, _ := strings.Cut(string(said), "<Code>")
+func (b *Bucket) refusal(method, key string, resp httpcall.Reply) error {
+	_, code, _ := strings.Cut(string(resp.Body), "<Code>")
 	code, _, _ = strings.Cut(code, "<")
 	remedy, region := checkServer, resp.Header.Get("X-Amz-Bucket-Region")
 	switch {
@@ -122,10 +113,10 @@ func (b *Bucket) refusal(resp *http.Response, key string) error {
 		remedy = "Create the bucket, or correct its name in archive.url."
 	case region != "" && region != b.region:
 		remedy = "The bucket is in " + text.Line(region, 40) + ". Name that region in archive.region and in the host of archive.url."
-	case code == "AccessDenied" && resp.Request.Method == http.MethodGet:
+	case code == "AccessDenied" && method == http.MethodGet:
 		remedy = "Let the keys get objects and list the bucket. S3 gives keys that may not list it this answer for a missing object too."
-	case resp.StatusCode < http.StatusInternalServerError && resp.StatusCode != http.StatusTooManyRequests:
+	case resp.Status < http.StatusInternalServerError && resp.Status != http.StatusTooManyRequests:
 		remedy = "Check archive.url, archive.region and this machine's clock, and that the keys may put, get and delete objects."
 	}
-	return fault.New(fault.Unavailable, "the archive at %s answered %s", b.base, text.Line(resp.Status+" "+code, 200)).Fix("%s", remedy)
+	return fault.New(fault.Unavailable, "the archive at %s answered %s", b.base, text.Line(fmt.Sprintf("%d %s %s", resp.Status, http.StatusText(resp.Status), code), 200)).Fix("%s", remedy)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/remember/embed"
 	"github.com/reins/reins/internal/remember/recall"
 )
@@ -51,10 +52,10 @@ func (q qdrant) prepare(ctx context.Context, collection string, dimensions int) 
 	}
 	path := "/collections/" + collection
 	err := q.call(ctx, http.MethodGet, path, nil, &found)
-	if refused(err, http.StatusNotFound) {
+	if httpcall.Refused(err) == http.StatusNotFound {
 		err = q.call(ctx, http.MethodPut, path, object{"vectors": object{"size": dimensions, "distance": "Cosine"}}, nil)
 	}
-	if err != nil && !refused(err, http.StatusConflict) { // another process was first
+	if err != nil && httpcall.Refused(err) != http.StatusConflict { // another process was first
 		return err
 	}
 	for field, schema := range map[string]any{"tenant": object{"type": "keyword", "is_tenant": true}, "block": "integer"} {

@@ -3,18 +3,17 @@
 package vectorindex
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/httpcall"
 	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/embed"
@@ -59,16 +58,6 @@ type object = map[string]any
 // Name implements [embed.Server].
 func (c client) Name() string { return c.kind + " at " + c.base.Host + c.base.Path }
 
-// A refusal is an answer that reports a failure.
-type refusal struct {
-	status int
-	body   []byte
-}
-
-func (r refusal) Error() string {
-	return fmt.Sprintf("%d %s: %s", r.status, http.StatusText(r.status), r.body)
-}
-
 // A failure is an error as it may be shown, which keeps its cause for callers.
 type failure struct {
 	shown string
@@ -78,14 +67,9 @@ type failure struct {
 func (f failure) Error() string { return f.shown }
 func (f failure) Unwrap() error { return f.cause }
 
-func refused(err error, status int) bool {
-	r, ok := errors.AsType[refusal](err)
-	return ok && r.status == status
-}
-
 // orEmpty drops the error of a collection that does not exist.
 func orEmpty(err error) error {
-	if refused(err, http.StatusNotFound) {
+	if httpcall.Refused(err) == http.StatusNotFound {
 		return nil
 	}
 	return err
@@ -107,37 +91,13 @@ func (c client) call(ctx context.Context, method, path string, request, answer a
 }
 
 func (c client) exchange(ctx context.Context, method, path string, request, answer any) error {
-	var body bytes.Buffer
-	if request != nil {
-		if err := json.NewEncoder(&body).Encode(request); err != nil {
-			return err
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, c.base.String()+c.root+path, &body)
-	if err != nil {
-		return errors.Unwrap(err) // without the URL, which may hold a password
-	}
-	req.Header.Set("Content-Type", "application/json")
+	api := httpcall.Client{Timeout: requestTimeout, Limit: maxResponse}
 	if c.key != "" {
-		req.Header.Set(c.keyHeader, c.key)
+		api.Header = http.Header{c.keyHeader: {c.key}}
 	}
-	// The key and the vectors go to the server that the user named, and to no other.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	resp, err := (&http.Client{CheckRedirect: stay}).Do(req)
-	if err != nil {
-		return errors.Unwrap(err)
+	reply, err := api.Call(ctx, method, c.base.String()+c.root+path, request)
+	if err == nil && answer != nil && json.Unmarshal(reply.Body, answer) != nil {
+		return fmt.Errorf("the answer is not one of %s: %s", c.kind, reply.Body)
 	}
-	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse))
-	switch {
-	case resp.StatusCode/100 != 2:
-		return refusal{resp.StatusCode, data}
-	case err != nil || answer == nil:
-		return err
-	case json.Unmarshal(data, answer) != nil:
-		return fmt.Errorf("the answer is not one of %s: %s", c.kind, data)
-	}
-	return nil
+	return err
 }
