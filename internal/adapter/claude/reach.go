@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/harness"
-	"github.com/reins/reins/internal/host/redact"
+	"github.com/reins/reins/internal/adapter/setup"
 )
 
 const (
@@ -75,11 +75,9 @@ func (p plan) reach(host harness.Sandbox, home string) (needs harness.Needs, err
 	return needs, nil
 }
 
-// holdsNothing reports whether the host's sandbox leaves the CLI with no secret
-// and no host that its commands should lack. Its own sandbox, which takes half a
-// second to start, then has nothing to add.
+// holdsNothing reports whether the CLI's own sandbox, which takes half a second
+// to start, has nothing to add to the host's.
 func (p plan) holdsNothing(host harness.Sandbox) bool {
-	servers, _ := json.Marshal(p.servers)
-	return host.Relay != nil && len(p.needs.Hosts) == 0 && !redact.Contains(string(servers)) &&
+	return setup.HoldsNothing(host, p.needs, p.servers) &&
 		!slices.ContainsFunc(p.credential.Env, func(entry string) bool { return strings.HasPrefix(entry, "ANTHROPIC_CUSTOM_HEADERS=") })
 }

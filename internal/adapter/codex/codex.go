@@ -153,7 +153,12 @@ func (a adapter) configure(turn harness.Turn, p plan) ([]string, error) {
 		"analytics":                   table{"enabled": false},
 		"skills":                      table{"bundled": table{"enabled": false}},
 	}
-	maps.Copy(settings, confine(turn, p, append(setup.Logins(a.getenv), home("config.toml"))))
+	var hidden []string
+	// Once a file is hidden, Codex starts a sandbox for each file that it reads itself.
+	if !setup.HoldsNothing(turn.Sandbox, p.needs, p.servers) {
+		hidden = append(setup.Logins(a.getenv), home("config.toml"))
+	}
+	maps.Copy(settings, confine(turn, p, hidden))
 	maps.Copy(settings, provider(p.endpoint, p.credential))
 	if turn.Effort != "" {
 		settings["model_reasoning_effort"] = turn.Effort

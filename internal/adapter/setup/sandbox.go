@@ -1,6 +1,11 @@
 package setup
 
-import "github.com/reins/reins/harness"
+import (
+	"encoding/json"
+
+	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/redact"
+)
 
 // A Nesting says how a CLI's own sandbox sits in the host's.
 type Nesting struct {
@@ -18,6 +23,13 @@ func Nest(host harness.Sandbox, getenv func(string) string, programs ...string) 
 		return Nesting{Own: true, NoShell: reason}
 	}
 	return Nesting{Own: host.Nests && reason == ""}
+}
+
+// HoldsNothing reports whether the host's sandbox leaves a CLI with no secret and
+// no host that its commands should lack, given the definitions of its MCP servers.
+func HoldsNothing[Server any](host harness.Sandbox, needs harness.Needs, servers map[string]Server) bool {
+	defined, err := json.Marshal(servers)
+	return err == nil && host.Relay != nil && len(needs.Hosts) == 0 && !redact.Contains(string(defined))
 }
 
 // CheckNetwork refuses the mode that no vendor's sandbox enforces.
