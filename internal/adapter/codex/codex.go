@@ -160,6 +160,9 @@ func (a adapter) configure(turn harness.Turn, p plan) ([]string, error) {
 	}
 	maps.Copy(settings, confine(turn, p, hidden))
 	maps.Copy(settings, provider(p.endpoint, p.credential))
+	if turn.Sandbox.Temp != "" { // it is in memory, and Codex makes these anew from its session files
+		settings["sqlite_home"] = filepath.Join(turn.Sandbox.Temp, "codex")
+	}
 	if turn.Effort != "" {
 		settings["model_reasoning_effort"] = turn.Effort
 	}
