@@ -29,9 +29,11 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["${base-path}/fault/*.go", "${base-path}/harness/*.go", "${base-path}/memory/*.go", "${base-path}/cascade/*.go", "!$test"]
+          files: ["${base-path}/fault/*.go", "${base-path}/harness/*.go", "${base-path}/memory/*.go", "${base-path}/cascade/*.go", "**/internal/stats/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/reins/reins/internal/stats]
           deny:
-            - { pkg: github.com/reins/reins/internal, desc: public leaves import nothing internal }
+            - { pkg: github.com/reins/reins/internal, desc: public leaves import nothing internal but the statistics }
         host:
           files: ["**/internal/host/**", "**/internal/config/**", "**/internal/scope/**", "!$test"]
           deny:

@@ -29,6 +29,7 @@ type Flag struct {
 	Detail string `json:"detail"`
 }
 
+// String gives the code, then the detail.
 func (f Flag) String() string { return f.Code + ": " + f.Detail }
 
 // The codes of a [Flag].

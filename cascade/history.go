@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/reins/reins/internal/stats"
 )
 
 // Window is how many of a tier's latest outcomes make its [Record].
@@ -22,8 +24,7 @@ const (
 	leastSampleRate = 0.05
 	sampleBudget    = 1.0 / 15 // of what a task costs without the tier
 
-	z95 = 1.959964
-	// Drift is looked for again after every outcome, so it asks for more.
+	// Drift is looked for again after every outcome, so it asks for 99%.
 	z99 = 2.575829
 )
 
@@ -121,7 +122,7 @@ func Assess(outcomes []Outcome) Record {
 	}
 	r.MeanCost /= max(priced, 1)
 	r.Failures, r.Rate = failures(outcomes)
-	r.Lower, r.Upper = wilson(r.Rate, float64(r.Attempts))
+	r.Lower, r.Upper = stats.Wilson(r.Rate, float64(r.Attempts))
 	r.Drift = drift(outcomes, r.Rate)
 	return r
 }
@@ -137,12 +138,6 @@ func failures(outcomes []Outcome) (n int, rate float64) {
 		}
 	}
 	return n, float64(n) / float64(len(outcomes))
-}
-
-func wilson(p, n float64) (lower, upper float64) {
-	const zz = z95 * z95
-	centre, spread := p+zz/(2*n), z95*math.Sqrt(p*(1-p)/n+zz/(4*n*n))
-	return min(max((centre-spread)/(1+zz/n), 0), p), max(min((centre+spread)/(1+zz/n), 1), p)
 }
 
 // drift is a two-proportion z-test on the halves of a window whose rate is p.

@@ -52,8 +52,10 @@ func (e *Error) Fix(format string, args ...any) *Error {
 	return e
 }
 
+// Error returns the message, without the remedy.
 func (e *Error) Error() string { return e.Message }
 
+// Unwrap returns the cause, for [errors.Is] and [errors.As].
 func (e *Error) Unwrap() error { return e.cause }
 
 // From describes any error as an Error with all three fields set. The message

@@ -69,8 +69,6 @@ type Launch struct {
 	Model   string   `json:"model,omitempty"` // empty when the harness will choose
 	Billing Billing  `json:"billing"`
 	LeftOut []string `json:"left_out,omitempty"` // parts of the user's set-up that the agent will not get
-	// Config is the fingerprint that the track record is kept under. Reins sets it.
-	Config string `json:"config_fingerprint,omitempty"`
 }
 
 // Billing says who pays for a run.
@@ -79,6 +77,7 @@ type Billing struct {
 	Source string `json:"source"` // where the credential comes from, never its value
 }
 
+// String gives the kind, and the source in brackets.
 func (b Billing) String() string {
 	if b.Source == "" {
 		return b.Kind

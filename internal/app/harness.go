@@ -75,7 +75,7 @@ type HarnessReport struct {
 	Name         string               `json:"name"`
 	Ready        bool                 `json:"ready"`
 	Capabilities harness.Capabilities `json:"capabilities"`
-	harness.Launch
+	route.Launch
 	harness.Installation
 	*fault.Error
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins/internal/engine/spend"
 	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/llm"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/consult"
 	"github.com/reins/reins/internal/remember/extract"
 	"github.com/reins/reins/internal/scope"
@@ -74,7 +75,7 @@ func (a *App) learningAllowance(ctx context.Context, c config.Learn) (float64, e
 		}
 	}
 	if err == nil && left <= 0 {
-		err = fault.New(harness.OverBudget, "extraction has spent its %s for today", spend.Dollars(c.DailyUSD)).Fix("Wait for tomorrow, or raise learn.daily_usd.")
+		err = fault.New(harness.OverBudget, "extraction has spent its %s for today", text.Dollars(c.DailyUSD)).Fix("Wait for tomorrow, or raise learn.daily_usd.")
 	}
 	return left, err
 }

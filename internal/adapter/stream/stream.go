@@ -13,7 +13,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/host/text"
 )
@@ -78,10 +77,6 @@ func Run(ctx context.Context, turn harness.Turn, agent Agent) (harness.Reply, er
 
 	if err == nil {
 		err = agent.verdict(ctx, &r.state, status, strings.TrimSpace(stderr.String()))
-	}
-	if err == nil && len(turn.OutputSchema) > 0 && !json.Valid([]byte(r.state.Answer)) {
-		err = fault.New(harness.Crashed, "%s was given an output schema, but its answer is not JSON", agent.Name).
-			Fix("Simplify the schema, or choose a model that supports structured output.")
 	}
 	return r.state.Reply, err
 }

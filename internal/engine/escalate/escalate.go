@@ -224,7 +224,7 @@ func (d Driver) account(ctx context.Context, w workflow.Workflow, report *Report
 			}
 			if o.Tally.Unpriced = 1; priced && known {
 				o.Tally.Unpriced, o.Tally.Cascades, o.Tally.SpentUSD, o.Tally.BaselineUSD = 0, 1, spent, baseline
-				report.SavedUSD = new(track.Round(baseline - spent))
+				report.SavedUSD = new(spend.Round(baseline - spent))
 			}
 		}
 		if err := d.Track.PutOutcome(ctx, w.State.Scope, o); err != nil {

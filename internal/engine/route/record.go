@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/cascade"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/text"
 )
 
 // Tried is how one configuration of a harness has done at a kind of task.
@@ -28,7 +29,7 @@ const reliable = 0.25
 func (t Tried) String() string {
 	s := fmt.Sprintf("passed %d of its last %d", t.Attempts-t.Failures, t.Attempts)
 	if t.MeanCost > 0 {
-		s += fmt.Sprintf(" at $%.2g each", t.MeanCost)
+		s += " at " + text.Dollars(t.MeanCost) + " each"
 	}
 	return s
 }

@@ -38,7 +38,7 @@ func TestAutoGoesByTheRecord(t *testing.T) {
 		"no record":      {want: "a", why: "first preference"},
 		"too few":        {record: []Tried{tried("a", 0, 2, 1), tried("b", 2, 2, 1)}, want: "a", why: "none to be surely better"},
 		"surely better":  {record: []Tried{tried("a", 0, 5, 1), tried("b", 5, 5, 9)}, want: "b", why: "b passed 5 of its last 5"},
-		"cheaper":        {record: []Tried{tried("a", 20, 20, 1), tried("b", 20, 20, 0.5), tried("b:mini", 19, 20, 0.1)}, want: "b:mini", why: "$0.1 each"},
+		"cheaper":        {record: []Tried{tried("a", 20, 20, 1), tried("b", 20, 20, 0.5), tried("b:mini", 19, 20, 0.1)}, want: "b:mini", why: "$0.10 each"},
 		"cheap and poor": {record: []Tried{tried("a", 20, 20, 1), tried("b", 12, 20, 0.1)}, want: "a"},
 		"dearer":         {record: []Tried{tried("a", 19, 20, 1), tried("b", 20, 20, 2)}, want: "a"},
 		"hopeless":       {record: []Tried{tried("a", 0, 20, 1)}, want: "b", why: "so the next one is tried"},

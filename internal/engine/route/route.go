@@ -42,10 +42,17 @@ type Router struct {
 	Records func(ctx context.Context, req harness.Request) []Tried
 }
 
+// A Launch is what a harness said of a turn, with the fingerprint that its track
+// record is kept under.
+type Launch struct {
+	harness.Launch
+	Config string `json:"config_fingerprint,omitempty"`
+}
+
 // A Choice is a harness that can take a request.
 type Choice struct {
 	Harness harness.Harness
-	Launch  harness.Launch
+	Launch  Launch
 	Why     string
 }
 
@@ -113,18 +120,19 @@ func (r Router) preferred() []harness.Harness {
 	})
 }
 
-func (r Router) try(ctx context.Context, h harness.Harness, req harness.Request, turn harness.Turn) (harness.Launch, error) {
+func (r Router) try(ctx context.Context, h harness.Harness, req harness.Request, turn harness.Turn) (Launch, error) {
 	if len(r.Allowlist) > 0 && !slices.Contains(r.Allowlist, h.Name()) {
-		return harness.Launch{}, fault.New(CodeNotAllowed, "%s is not on the allowlist", h.Name()).
+		return Launch{}, fault.New(CodeNotAllowed, "%s is not on the allowlist", h.Name()).
 			Fix("Add it to the run.allowlist setting, or choose one of: %s.", strings.Join(r.Allowlist, ", "))
 	}
 	if err := capable(h, req); err != nil {
-		return harness.Launch{}, err
+		return Launch{}, err
 	}
 	if r.Sandbox != nil {
 		turn.Sandbox = r.Sandbox(h.Name())
 	}
-	launch, err := h.Prepare(ctx, turn)
+	prepared, err := h.Prepare(ctx, turn)
+	launch := Launch{Launch: prepared}
 	if err != nil {
 		return launch, fmt.Errorf("%s is not ready: %w", h.Name(), err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/engine/route"
 	"github.com/reins/reins/internal/govern/approval"
 	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/host/redact"
@@ -20,7 +21,7 @@ import (
 type envelope struct {
 	Request harness.Request              `json:"request"`
 	Harness string                       `json:"harness"`
-	Launch  harness.Launch               `json:"launch"`
+	Launch  route.Launch                 `json:"launch"`
 	Servers map[string]harness.MCPServer `json:"servers,omitempty"`
 	Plan    check.Plan                   `json:"plan"`
 	Role    Role                         `json:"role,omitzero"`

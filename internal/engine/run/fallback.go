@@ -6,13 +6,14 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/engine/route"
 )
 
 // A standby is a fallback as it was admitted: able to enforce the whole request,
 // with this model and this payer.
 type standby struct {
-	Harness string         `json:"harness"`
-	Launch  harness.Launch `json:"launch"`
+	Harness string       `json:"harness"`
+	Launch  route.Launch `json:"launch"`
 }
 
 // outage reports whether a turn failed for a reason that another harness would
@@ -44,7 +45,10 @@ func (x *execution) fallBack(ctx context.Context, cause error) error {
 			return err
 		}
 		x.env.Harness, x.env.Launch, x.env.Fallbacks = next.Harness, next.Launch, x.env.Fallbacks[1:]
-		x.rec.update(func(r *Run) { r.Harness, r.Launch, r.Routing, r.State.Session = next.Harness, next.Launch, why, "" })
+		x.rec.update(func(r *Run) {
+			r.assign(next.Harness, next.Launch, why)
+			r.State.Session = ""
+		})
 		if cause = x.equip(ctx, x.turn.Dir); len(x.env.Fallbacks) == 0 || !outage(cause, false) {
 			return cause
 		}

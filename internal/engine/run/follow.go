@@ -196,7 +196,7 @@ func (e *Engine) edited(ctx context.Context, r Run) (from, to workspace.Snapshot
 func (e *Engine) Landed(ctx context.Context, r Run) (_ Run, err error) {
 	const moment = 5 * time.Second
 	for err == nil && r.needsFollower() && r.Status.Ended() && r.State.After != nil && !e.Elsewhere(r.State.Machine) && time.Since(r.EndedAt).Abs() < moment {
-		time.Sleep(2 * poll)
+		time.Sleep(2 * Poll)
 		r, err = e.Store.Run(ctx, e.User, r.RunID)
 	}
 	return r, err

@@ -16,8 +16,8 @@ import (
 	"github.com/reins/reins/internal/govern/approval"
 )
 
-// poll is how often one process looks for what another has written.
-const poll = 25 * time.Millisecond
+// Poll is how often one process looks for what another has written.
+const Poll = 25 * time.Millisecond
 
 func (e *Engine) lockFile(name string) (*flock.Flock, error) {
 	dir := filepath.Join(e.StateDir, "locks")
@@ -124,9 +124,9 @@ func (e *Engine) lockEdits(ctx context.Context, root string) (unlock func(), err
 		return nil, err
 	}
 	// Others take the lock for an instant, only to see whether it is free.
-	brief, cancel := context.WithTimeout(ctx, 10*poll)
+	brief, cancel := context.WithTimeout(ctx, 10*Poll)
 	defer cancel()
-	if _, err := lock.TryLockContext(brief, poll); err != nil {
+	if _, err := lock.TryLockContext(brief, Poll); err != nil {
 		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
 			return nil, err
 		}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/engine/route"
 	"github.com/reins/reins/internal/govern/approval"
 	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/host/workspace"
@@ -29,6 +30,7 @@ import (
 // A Run is the ledger's account of one execution of a request.
 type Run struct {
 	harness.Result
+	Config string `json:"config_fingerprint,omitempty"` // see [route.Launch]
 
 	Request  harness.Request `json:"request"` // with any credential in it redacted
 	Approver string          `json:"approver,omitempty"`
@@ -52,6 +54,11 @@ type Run struct {
 	SessionID string `json:"session_id,omitempty"`
 
 	State State `json:"-"`
+}
+
+// assign says which harness has the run, and why.
+func (r *Run) assign(name string, l route.Launch, why string) {
+	r.Harness, r.Launch, r.Config, r.Routing = name, l.Launch, l.Config, why
 }
 
 // Edits says where the changes of a run now are. It is empty if it made none.

@@ -25,15 +25,15 @@ func schemaFlaw(source json.RawMessage) string {
 }
 
 // fit holds an answer to the run's schema, which a model's service may have
-// ignored, and returns the JSON without a code fence. A schema that the validator
-// cannot follow is left to the harness.
+// ignored, and returns the JSON without a code fence. Under a schema that the
+// validator cannot follow, any JSON will do.
 func (x *execution) fit(answer string) (string, error) {
 	if len(x.turn.OutputSchema) == 0 {
 		return answer, nil
 	}
 	schema, err := llm.ParseSchema(x.turn.OutputSchema)
 	if err != nil {
-		return answer, nil
+		schema, _ = llm.ParseSchema(json.RawMessage("{}")) // which any JSON fits
 	}
 	bare, err := schema.Check(answer)
 	if err != nil {

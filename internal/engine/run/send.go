@@ -69,8 +69,9 @@ func (e *Engine) assign(ctx context.Context, r *Run, env *envelope) error {
 		}
 		e.Warn(fmt.Errorf("no worker for %q has %s; the run waits up to %s for one", label, name, e.Sending.Wait))
 	}
-	env.Label, env.Harness, env.Launch = label, name, harness.Launch{Model: env.Request.Model, Billing: harness.Billing{Kind: "worker"}}
-	r.Harness, r.Launch, r.Routing = name, env.Launch, "sent to the workers for "+label
+	env.Label, env.Harness = label, name
+	env.Launch = route.Launch{Launch: harness.Launch{Model: env.Request.Model, Billing: harness.Billing{Kind: "worker"}}}
+	r.assign(name, env.Launch, "sent to the workers for "+label)
 	return nil
 }
 

@@ -214,7 +214,7 @@ func (e *Engine) route(ctx context.Context, r *Run, env *envelope) error {
 	for _, next := range choices[1:] {
 		env.Fallbacks = append(env.Fallbacks, standby{next.Harness.Name(), next.Launch})
 	}
-	r.Harness, r.Launch, r.Routing = env.Harness, env.Launch, choice.Why
+	r.assign(env.Harness, env.Launch, choice.Why)
 	return nil
 }
 

@@ -140,7 +140,8 @@ func (x *execution) arrive(ctx context.Context) (err error) {
 		x.env.From = &tree
 	}
 	x.rec.update(func(r *Run) {
-		r.Workspace, r.State.Asked, r.Harness, r.Launch = dir, dir, routed.Harness, routed.Launch
+		r.Workspace, r.State.Asked = dir, dir
+		r.assign(x.env.Harness, x.env.Launch, r.Routing)
 	})
 	x.rec.emit(harness.Event{Type: harness.EventNotice, Text: fmt.Sprintf("the worker %s has checked out %.12s", x.visit.Name, o.Commit)})
 	return disk.RemoveAll(x.worktreeDir(routed)) // an earlier attempt may have left one

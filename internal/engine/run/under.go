@@ -136,7 +136,8 @@ func (e *Engine) Enqueue(ctx context.Context, p Pin, at Place) (Run, error) {
 	}
 	r := Run{WorkflowID: at.WorkflowID, Step: at.Step, Worktree: at.Worktree}
 	r.RunID, r.CreatedAt, r.ChangedFiles = at.RunID, e.Now(), []string{}
-	r.Workspace, r.Harness, r.Launch, r.Routing = env.Request.Workspace, env.Harness, env.Launch, p.Routing
+	r.Workspace = env.Request.Workspace
+	r.assign(env.Harness, env.Launch, p.Routing)
 	r.State = State{Scope: p.Scope, Asked: r.Workspace, Thread: r.RunID}
 	return e.record(ctx, r, env, &at.Grant, nil)
 }

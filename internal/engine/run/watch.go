@@ -75,31 +75,33 @@ func (e *Engine) Events(ctx context.Context, id string, after int64, follow bool
 	return readErr
 }
 
-// await polls a run until done says so, and notices if its owner dies meanwhile.
-func (e *Engine) await(ctx context.Context, id string, done func(Run) bool) (Run, error) {
+// Await calls look, through any outage of the ledger, until it says that the wait
+// is over or fails. Otherwise look says how long to pause.
+func (e *Engine) Await(ctx context.Context, subject string, look func() (over bool, pause time.Duration, err error)) error {
 	for {
-		var r Run
-		over := false
-		err := e.patiently(ctx, id, func() (err error) {
-			if r, err = e.Store.Run(ctx, e.User, id); err != nil {
-				return err
-			}
-			if over = done(r); over {
-				return nil
-			}
-			return e.settle(ctx, r)
-		})
-		if err != nil || over {
-			return r, err
-		}
-		pause := poll
-		if r.Sent() {
-			pause = farPoll
+		var over bool
+		var pause time.Duration
+		if err := e.Patiently(ctx, subject, func() (err error) { over, pause, err = look(); return err }); err != nil || over {
+			return err
 		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return r, ctx.Err()
+			return ctx.Err()
 		}
 	}
+}
+
+// await polls a run until done says so, and notices if its owner dies meanwhile.
+func (e *Engine) await(ctx context.Context, id string, done func(Run) bool) (r Run, err error) {
+	err = e.Await(ctx, "run "+id, func() (_ bool, _ time.Duration, err error) {
+		if r, err = e.Store.Run(ctx, e.User, id); err != nil || done(r) {
+			return true, 0, err
+		}
+		if r.Sent() {
+			return false, farPoll, e.settle(ctx, r)
+		}
+		return false, Poll, e.settle(ctx, r)
+	})
+	return r, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/engine/spend"
+	"github.com/reins/reins/internal/host/llm"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/memory"
 )
@@ -44,11 +45,11 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 	}
 	if s.settle {
 		// A cloud may spell one model in two ways, so the sums cap each model's share.
-		missing := spend.Price(tally.Owed, price).Beyond(spend.Price(tally.Spent, price).Usage)
+		missing := llm.Beyond(spend.Price(tally.Owed, price).Usage, spend.Price(tally.Spent, price).Usage)
 		unlisted := beyond(tally.Owed, tally.Spent)
 		for _, model := range slices.Sorted(maps.Keys(unlisted)) {
-			if share := unlisted[model].Beyond(unlisted[model].Beyond(missing)); share != (harness.Usage{}) {
-				missing = missing.Beyond(share)
+			if share := llm.Beyond(unlisted[model], llm.Beyond(unlisted[model], missing)); share != (harness.Usage{}) {
+				missing = llm.Beyond(missing, share)
 				charge(model, share, r.EndedAt)
 			}
 		}
@@ -61,7 +62,7 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 func beyond(these, those map[string]harness.Usage) map[string]harness.Usage {
 	rest := map[string]harness.Usage{}
 	for model, u := range these {
-		rest[model] = u.Beyond(those[model])
+		rest[model] = llm.Beyond(u, those[model])
 	}
 	return rest
 }

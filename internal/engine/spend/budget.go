@@ -10,6 +10,7 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/engine/route"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/scope"
 )
 
@@ -32,7 +33,7 @@ func (b Budget) Afford(ctx context.Context, model string, now time.Time) (warnin
 	}
 	today := Divide(items, nil, now.Location(), b.Price).Total
 	if today.PricedUSD >= b.DailyUSD {
-		return "", fault.New(harness.OverBudget, "today's work has cost %s, and the daily budget is %s", Dollars(today.PricedUSD), Dollars(b.DailyUSD)).
+		return "", fault.New(harness.OverBudget, "today's work has cost %s, and the daily budget is %s", text.Dollars(today.PricedUSD), text.Dollars(b.DailyUSD)).
 			Fix("Wait for tomorrow, or raise the setting budget.daily_usd. `reins usage` shows where it went.")
 	}
 	if _, known := b.Price(model, harness.Usage{}); model != "" && !known {
@@ -40,17 +41,9 @@ func (b Budget) Afford(ctx context.Context, model string, now time.Time) (warnin
 	}
 	switch {
 	case today.PricedUSD*100 >= b.DailyUSD*float64(b.WarnPercent):
-		return fmt.Sprintf("%d%% or more of the daily budget of %s is spent; work stops when it is gone", b.WarnPercent, Dollars(b.DailyUSD)), nil
+		return fmt.Sprintf("%d%% or more of the daily budget of %s is spent; work stops when it is gone", b.WarnPercent, text.Dollars(b.DailyUSD)), nil
 	case len(today.Unpriced) > 0:
 		return fmt.Sprintf("the daily budget cannot count %s, for want of a price in prices.toml", strings.Join(today.Unpriced, ", ")), nil
 	}
 	return "", nil
-}
-
-// Dollars writes an amount in cents, or finer if it is below a dollar.
-func Dollars(usd float64) string {
-	if usd > 0 && usd < 1 {
-		return fmt.Sprintf("$%.4f", usd)
-	}
-	return fmt.Sprintf("$%.2f", usd)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/run"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/scope"
 )
 
@@ -52,6 +53,9 @@ func Of(r run.Run, events []harness.Event) (items []Item) {
 	return items
 }
 
+// Round drops what adding floats leaves below a billionth of a dollar.
+func Round(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }
+
 // A Sum is some usage and its price.
 type Sum struct {
 	harness.Usage
@@ -60,6 +64,17 @@ type Sum struct {
 	// PricedUSD is the cost of the models that have one.
 	PricedUSD float64  `json:"priced_usd"`
 	Unpriced  []string `json:"unpriced_models"`
+}
+
+// Cost spells the price, and says if a part of it is unknown.
+func (s Sum) Cost() string {
+	switch {
+	case s.CostUSD != nil:
+		return text.Dollars(s.PricedUSD)
+	case s.PricedUSD == 0:
+		return "unknown"
+	}
+	return text.Dollars(s.PricedUSD) + " + unknown"
 }
 
 // Price adds up usage that is keyed by model.
@@ -73,7 +88,7 @@ func Price(byModel map[string]harness.Usage, price Pricer) Sum {
 			s.Unpriced = append(s.Unpriced, cmp.Or(model, "unknown"))
 		}
 	}
-	if s.PricedUSD = math.Round(s.PricedUSD*1e9) / 1e9; len(s.Unpriced) == 0 {
+	if s.PricedUSD = Round(s.PricedUSD); len(s.Unpriced) == 0 {
 		s.CostUSD = new(s.PricedUSD)
 	}
 	return s

@@ -2,7 +2,6 @@ package track
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/reins/reins/harness"
@@ -107,12 +106,9 @@ func Summarize(tallies []DayTally, by []string, book Book, price spend.Pricer) S
 	})
 	var all Tally
 	s.Total, all = row(spend.Group{}, tallies, price)
-	s.Savings = Savings{all.Cascades, all.Unpriced, Round(all.SpentUSD), Round(all.BaselineUSD), Round(all.BaselineUSD - all.SpentUSD), Basis}
+	s.Savings = Savings{all.Cascades, all.Unpriced, spend.Round(all.SpentUSD), spend.Round(all.BaselineUSD), spend.Round(all.BaselineUSD - all.SpentUSD), Basis}
 	return s
 }
-
-// Round drops what floating point adds to a sum of dollars.
-func Round(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }
 
 func row(g spend.Group, tallies []DayTally, price spend.Pricer) (Row, Tally) {
 	var sum Tally

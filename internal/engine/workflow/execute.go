@@ -82,7 +82,7 @@ func (x *execution) claim(id string) error {
 }
 
 func (x *execution) watchForCancel(ctx context.Context, id string, stop context.CancelCauseFunc) {
-	ticker := time.NewTicker(2 * poll)
+	ticker := time.NewTicker(2 * run.Poll)
 	defer ticker.Stop()
 	for {
 		select {

@@ -7,11 +7,9 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/govern/approval"
 )
-
-// poll is how often one process looks for what another has written.
-const poll = 25 * time.Millisecond
 
 func lockName(id string) string { return "workflow-" + id }
 
@@ -33,28 +31,18 @@ func (e *Engine) Wait(ctx context.Context, id string) (Workflow, error) {
 }
 
 // await polls a workflow until done says so, and notices if its owner dies meanwhile.
-func (e *Engine) await(ctx context.Context, id string, done func(harness.Status) bool) (Workflow, error) {
-	for {
-		var w Workflow
-		err := e.Runs.Patiently(ctx, "workflow "+id, func() (err error) {
-			if w, err = e.Store.Workflow(ctx, e.Runs.User, id); err != nil {
-				return err
-			}
-			if !done(w.Status) {
-				return e.settle(ctx, w)
-			}
-			w, err = e.load(ctx, id)
-			return err
-		})
-		if err != nil || done(w.Status) {
-			return w, err
+func (e *Engine) await(ctx context.Context, id string, done func(harness.Status) bool) (w Workflow, err error) {
+	err = e.Runs.Await(ctx, "workflow "+id, func() (_ bool, _ time.Duration, err error) {
+		if w, err = e.Store.Workflow(ctx, e.Runs.User, id); err != nil {
+			return true, 0, err
 		}
-		select {
-		case <-time.After(poll):
-		case <-ctx.Done():
-			return w, ctx.Err()
+		if !done(w.Status) {
+			return false, run.Poll, e.settle(ctx, w)
 		}
-	}
+		w, err = e.load(ctx, id)
+		return true, 0, err
+	})
+	return w, err
 }
 
 // Cancel stops a workflow and all its runs, in whichever process they are, and

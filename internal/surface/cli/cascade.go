@@ -14,8 +14,8 @@ import (
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/escalate"
 	"github.com/reins/reins/internal/engine/panel"
-	"github.com/reins/reins/internal/engine/spend"
 	"github.com/reins/reins/internal/engine/workflow"
+	"github.com/reins/reins/internal/host/text"
 )
 
 const cacheUsage = "answer a repeat from the cache; needs --verify, read-only and offline"
@@ -97,7 +97,7 @@ func describeCascade(out io.Writer, w workflow.Workflow) {
 		if *saved < 0 {
 			label = "lost"
 		}
-		field(out, label, fmt.Sprintf("about %s against %s alone", spend.Dollars(math.Abs(*saved)), report.Tiers[len(report.Tiers)-1].Name))
+		field(out, label, fmt.Sprintf("about %s against %s alone", text.Dollars(math.Abs(*saved)), report.Tiers[len(report.Tiers)-1].Name))
 	}
 	fmt.Fprintln(out)
 }

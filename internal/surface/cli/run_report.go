@@ -10,6 +10,7 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/run"
+	"github.com/reins/reins/internal/host/text"
 )
 
 // printRun prints a run. One that has just ended comes with its diff, and leaves
@@ -116,7 +117,7 @@ func used(r run.Run) string {
 func cost(r harness.Result) string {
 	switch {
 	case r.CostUSD != nil:
-		return fmt.Sprintf("$%.4f", *r.CostUSD)
+		return text.Dollars(*r.CostUSD)
 	case r.Usage == harness.Usage{}:
 		return "-"
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins/internal/app"
-	"github.com/reins/reins/internal/engine/spend"
 	"github.com/reins/reins/internal/engine/track"
+	"github.com/reins/reins/internal/host/text"
 )
 
 func (c *cli) trackRecordCommand() *cobra.Command {
@@ -54,12 +54,8 @@ func describeStats(w io.Writer, s track.Stats) {
 	}
 	rows := [][]string{{"", "RUNS", "VERIFIED", "FALSE DONE", "ESCALATED", "COST"}}
 	for _, r := range append(s.Rows, s.Total) {
-		cost := spend.Dollars(r.PricedUSD)
-		if r.CostUSD == nil {
-			cost = strings.TrimPrefix(cost+" + unknown", "$0.00 + ")
-		}
 		label := cmp.Or(strings.Join(strings.Fields(r.Day+" "+r.Harness+" "+r.Model), " "), "total")
-		rows = append(rows, []string{label, fmt.Sprint(r.Runs), share(r.Verified, r.Checked), fmt.Sprint(r.FalseClaims), share(r.Escalated, r.Attempts), cost})
+		rows = append(rows, []string{label, fmt.Sprint(r.Runs), share(r.Verified, r.Checked), fmt.Sprint(r.FalseClaims), share(r.Escalated, r.Attempts), r.Cost()})
 	}
 	table(w, rows)
 	if len(s.Records) > 0 {
@@ -72,7 +68,7 @@ func describeStats(w io.Writer, s track.Stats) {
 			verb = "lost"
 		}
 		fmt.Fprintf(w, "\nCascades %s %s: %d cost %s in place of %s.\nThat is %s.\n",
-			verb, spend.Dollars(math.Abs(v.SavedUSD)), v.Cascades, spend.Dollars(v.SpentUSD), spend.Dollars(v.BaselineUSD), v.Basis)
+			verb, text.Dollars(math.Abs(v.SavedUSD)), v.Cascades, text.Dollars(v.SpentUSD), text.Dollars(v.BaselineUSD), v.Basis)
 	}
 	if n := s.Savings.Unpriced; n > 0 {
 		fmt.Fprintf(w, "\nCascades left out of the savings for want of a price: %d. Name each tier's model, and see `reins models`.\n", n)

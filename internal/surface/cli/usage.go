@@ -60,12 +60,8 @@ func describeUsage(w io.Writer, report spend.Report, by []string) {
 		return cells
 	}
 	figures := func(s spend.Sum) []string {
-		price := spend.Dollars(s.PricedUSD)
-		if s.CostUSD == nil {
-			price = strings.TrimPrefix(price+" + unknown", "$0.00 + ")
-		}
 		count := func(n int64) string { return strconv.FormatInt(n, 10) }
-		return []string{count(s.InputTokens), count(s.CacheReadTokens), count(s.OutputTokens), price}
+		return []string{count(s.InputTokens), count(s.CacheReadTokens), count(s.OutputTokens), s.Cost()}
 	}
 	rows := [][]string{append(labels(spend.Group{Day: "DAY", Project: "PROJECT", Harness: "HARNESS", Model: "MODEL"}), "INPUT", "CACHED", "OUTPUT", "COST")}
 	for _, row := range report.Rows {

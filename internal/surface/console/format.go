@@ -17,6 +17,7 @@ import (
 	"github.com/reins/reins/internal/remember/anchor"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/internal/surface/console/markup"
+	"github.com/reins/reins/internal/surface/plot"
 )
 
 // functions are those that templates may call.
@@ -24,7 +25,7 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"static": staticAddress, "segment": url.PathEscape, "list": func(all ...any) []any { return all }, "join": strings.Join,
 		"prose": markup.Prose, "inline": markup.Inline, "code": markup.Code, "editable": editable, "output": output,
-		"line": text.Line, "words": words, "short": short, "plural": plural, "count": count, "money": money, "percent": percent, "share": share,
+		"line": text.Line, "words": words, "short": short, "plural": plural, "count": count, "money": money, "percent": plot.Percent, "share": share,
 		"ago": ago, "lasted": lasted, "span": span, "ms": func(n int64) string { return span(time.Duration(n) * time.Millisecond) },
 		"state": stateOf, "tone": tone, "headline": record.Headline, "cited": anchor.Span, "types": record.Types,
 	}
@@ -57,18 +58,11 @@ func money(usd any) string {
 	if p, ok := usd.(*float64); ok && p != nil {
 		amount, known = *p, true
 	}
-	switch {
-	case !known:
+	if !known {
 		return "no price"
-	case amount < 0:
-		return "−" + money(-amount)
-	case amount > 0 && amount < 0.01:
-		return fmt.Sprintf("$%.4f", amount)
 	}
-	return fmt.Sprintf("$%.2f", amount)
+	return text.Dollars(amount)
 }
-
-func percent(rate float64) string { return fmt.Sprintf("%.0f%%", 100*rate) }
 
 // share is a part as a percentage of a whole. Both are counts, or both amounts.
 func share(part, whole any) float64 {

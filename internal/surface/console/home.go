@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/engine/spend"
 	"github.com/reins/reins/internal/govern/approval"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/admit"
 	"github.com/reins/reins/internal/scope"
 )
@@ -143,5 +144,5 @@ func spendingOf(ctx context.Context, v visit) (spending, error) {
 	for _, row := range report.Rows {
 		byDay[row.Day] = row.PricedUSD
 	}
-	return spending{byDay[time.Now().Format(time.DateOnly)], report.Total, dailyOf("Cost", days, byDay, 0.01, dollars)}, err
+	return spending{byDay[time.Now().Format(time.DateOnly)], report.Total, dailyOf("Cost", days, byDay, 0.01, text.Dollars)}, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/internal/engine/eval/suite"
 	"github.com/reins/reins/internal/engine/track"
 	"github.com/reins/reins/internal/engine/workflow"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/surface/plot"
 )
 
@@ -44,8 +45,6 @@ func dailyOf(title string, days int, values map[string]float64, floor float64, f
 	}
 	return d
 }
-
-func dollars(usd float64) string { return money(usd) }
 
 type insight struct {
 	track.Stats
@@ -80,7 +79,7 @@ func showInsight(ctx context.Context, v visit) (view, error) {
 	}
 	if len(points) > 1 {
 		d.Value = template.HTML(plot.Scatter("Verified rate against the cost of a run",
-			plot.Axis{Label: "cost of a run", Format: dollars}, plot.Axis{Label: "verified", Max: 1, Format: percent}, points))
+			plot.Axis{Label: "cost of a run", Format: text.Dollars}, plot.Axis{Label: "verified", Max: 1, Format: plot.Percent}, points))
 	}
 	slices.SortStableFunc(d.Rows, func(a, b track.Row) int { return strings.Compare(b.Day, a.Day) })
 	d.Evaluations, err = v.App.Workflows(ctx, workflow.Filter{Kind: suite.Kind, Limit: pageRows}, true)
@@ -99,9 +98,9 @@ func dailyStats(rows []track.Row, days int) []daily {
 		}
 	}
 	return []daily{
-		dailyOf("Cost", days, cost, 0.01, dollars),
-		dailyOf("Verified rate", days, verified, 1, percent),
+		dailyOf("Cost", days, cost, 0.01, text.Dollars),
+		dailyOf("Verified rate", days, verified, 1, plot.Percent),
 		dailyOf("False “done” claims", days, claims, 1, func(n float64) string { return count(int64(n)) }),
-		dailyOf("Escalation rate", days, escalated, 1, percent),
+		dailyOf("Escalation rate", days, escalated, 1, plot.Percent),
 	}
 }

@@ -84,8 +84,7 @@ func (p *page) tradeOff(r *suite.Report) {
 	}
 	p.add("h2", "", "Cost and time")
 	if len(costs) > 0 {
-		dollars := func(usd float64) string { return fmt.Sprintf("$%.3g", usd) }
-		p.WriteString(plot.Scatter("Pass rate against cost", plot.Axis{Label: "Mean cost of a trial", Format: dollars}, plot.Axis{Label: "Pass rate", Max: 1, Format: plot.Percent}, costs))
+		p.WriteString(plot.Scatter("Pass rate against cost", plot.Axis{Label: "Mean cost of a trial", Format: text.Dollars}, plot.Axis{Label: "Pass rate", Max: 1, Format: plot.Percent}, costs))
 	}
 	if len(costs) < len(times) {
 		p.add("p", "muted", "An arm whose price is unknown has no point in the plot of cost.")

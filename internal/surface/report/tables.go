@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/internal/engine/eval/suite"
-	"github.com/reins/reins/internal/engine/spend"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/surface/plot"
 )
 
@@ -91,7 +91,7 @@ func Dollars(usd *float64) string {
 	if usd == nil {
 		return "unknown"
 	}
-	return spend.Dollars(*usd)
+	return text.Dollars(*usd)
 }
 
 // Duration spells milliseconds to a tenth of a second.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/host/text"
+	"github.com/reins/reins/internal/stats"
 )
 
 // The ways in which a suite that has run is not in order.
@@ -111,7 +112,7 @@ func (r *Report) Compare(b Baseline) error {
 		return fault.New(fault.Conflict, "the baseline of %s has no task and arm in common with this evaluation", b.Suite).Fix("Run the same suite and matrix, or add --update-baseline.")
 	}
 	for _, arm := range slices.Sorted(maps.Keys(diffs)) {
-		if d := diffs[arm]; mean(d) < 0 && signFlip(d)*float64(len(diffs)) < alpha {
+		if d := diffs[arm]; mean(d) < 0 && stats.SignFlip(d)*float64(len(diffs)) < alpha {
 			r.Regressions = append(r.Regressions, fmt.Sprintf("%s passes %.0f points less over %d tasks", arm, -100*mean(d), len(d)))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/stats"
 )
 
 // An Outcome is how a trial counts.
@@ -191,10 +192,10 @@ func (r *Report) comparePairs() {
 					diffs = append(diffs, d)
 				}
 			}
-			r.Differences, ps = append(r.Differences, Difference{A: a.Name, B: b.Name, Estimate: difference(diffs)}), append(ps, signFlip(diffs))
+			r.Differences, ps = append(r.Differences, Difference{A: a.Name, B: b.Name, Estimate: difference(diffs)}), append(ps, stats.SignFlip(diffs))
 		}
 	}
-	for i, p := range holm(ps) {
+	for i, p := range stats.Holm(ps) {
 		r.Differences[i].P, r.Differences[i].Significant = p, p < alpha
 	}
 }
@@ -213,7 +214,7 @@ func (r *Report) measureMemory() {
 		}
 	}
 	if len(diffs) > 0 {
-		p := signFlip(diffs)
+		p := stats.SignFlip(diffs)
 		r.MemoryEffect = &Difference{"memory on", "memory off", difference(diffs), p, p < alpha}
 	}
 }

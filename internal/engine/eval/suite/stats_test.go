@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/stats"
 )
 
 func TestKnownValues(t *testing.T) {
@@ -17,8 +18,8 @@ func TestKnownValues(t *testing.T) {
 	wilson := rate(slices.Concat(ones(8, 1), ones(2, 0)))
 	paired := difference(slices.Concat(ones(16, 1), ones(4, -1), ones(30, 0)))
 	got := slices.Concat(
-		[]float64{wilson.Low, wilson.High, paired.Low, paired.High, signFlip(ones(6, 0.5)), signFlip(slices.Concat(ones(8, 1), ones(2, -1))), signFlip(ones(9, 0))},
-		holm([]float64{0.04, 0.01, 0.03}),
+		[]float64{wilson.Low, wilson.High, paired.Low, paired.High, stats.SignFlip(ones(6, 0.5)), stats.SignFlip(slices.Concat(ones(8, 1), ones(2, -1))), stats.SignFlip(ones(9, 0))},
+		stats.Holm([]float64{0.04, 0.01, 0.03}),
 	)
 	for i, want := range []float64{0.4902, 0.9433, 0.0698, 0.3917, 2.0 / 64, 112.0 / 1024, 1, 0.06, 0.03, 0.06} {
 		if math.Abs(got[i]-want) > 1e-4 {
