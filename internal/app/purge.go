@@ -64,24 +64,22 @@ func (a *App) PlanPurge(ctx context.Context) (p Purge, err error) {
 	if err != nil {
 		return p, err
 	}
-	spare := map[string]bool{} // by thread: worktrees whose work is all elsewhere
-	for _, r := range slices.Backward(runs) {
+	threads := map[string][]run.Run{}
+	for _, r := range runs {
 		if r.Status == harness.Running || r.Status == harness.Queued {
 			return p, fault.New(fault.Conflict, "run %s is under way", r.RunID).Fix("Wait for it, or run `reins cancel %s`.", r.RunID)
 		}
 		if r.Edits == run.Unapplied {
 			p.unapplied, p.Keeps = append(p.unapplied, r), append(p.Keeps, a.patchPath(r))
 		}
-		if r.Edits != "" {
-			spare[r.State.Thread] = r.Edits != run.Unapplied
-		}
+		threads[r.State.Thread] = append(threads[r.State.Thread], r)
 	}
 	candidates := a.ownPaths()
 	for _, kind := range []string{"worktrees", "scratch"} {
 		entries, _ := os.ReadDir(a.workPath(kind))
 		for _, entry := range entries {
 			path := a.workPath(kind, entry.Name())
-			if inside, _ := os.ReadDir(path); entry.IsDir() && len(inside) == 0 || kind == "worktrees" && spare[entry.Name()] {
+			if inside, _ := os.ReadDir(path); entry.IsDir() && len(inside) == 0 || kind == "worktrees" && a.spare(ctx, threads[entry.Name()]) {
 				candidates = append(candidates, path)
 			} else {
 				p.Keeps = append(p.Keeps, path)
@@ -100,6 +98,15 @@ func (a *App) PlanPurge(ctx context.Context) (p Purge, err error) {
 	plan, err := json.Marshal(p)
 	p.Digest = fmt.Sprintf("%x", sha256.Sum256(plan))
 	return p, err
+}
+
+// spare reports whether all the work in a thread's worktree is elsewhere too.
+func (a *App) spare(ctx context.Context, thread []run.Run) bool {
+	if len(thread) == 0 {
+		return false
+	}
+	e, err := a.engine(ctx)
+	return err == nil && e.Spare(ctx, thread)
 }
 
 // storedRuns lists every run of this machine, and makes no store where there is none.

@@ -87,3 +87,10 @@ func (s State) snapshots() []workspace.Snapshot {
 	}
 	return all
 }
+
+// Spare reports whether a thread's folders, given its runs newest first, hold no work
+// that is nowhere else.
+func (e *Engine) Spare(ctx context.Context, thread []Run) bool {
+	precious, err := e.precious(ctx, thread)
+	return err == nil && !precious
+}

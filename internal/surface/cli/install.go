@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -185,7 +186,11 @@ func describePurge(w io.Writer, plan app.Purge, preview bool) {
 		fmt.Fprintf(w, "%s  %s\n", remove, path)
 	}
 	for _, path := range plan.Keeps {
-		fmt.Fprintf(w, "%s  %s  unapplied work\n", keep, path)
+		why := "work that no checkout has"
+		if !filepath.IsAbs(path) {
+			why = "other machines may use this server"
+		}
+		fmt.Fprintf(w, "%s  %s  %s\n", keep, path, why)
 	}
 }
 
