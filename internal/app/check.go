@@ -33,6 +33,8 @@ type CheckOptions struct {
 	Harness, Model string
 	// Progress, if set, is told of each command before it runs.
 	Progress func(step string)
+
+	earlier check.Result // see [check.Request]
 }
 
 // Check verifies this checkout. A verdict of "not verified" is no error here:
@@ -52,7 +54,7 @@ func (a *App) Check(ctx context.Context, opts CheckOptions) (check.Result, error
 		return check.Result{}, err
 	}
 	defer tracker.Release(t, req.Work)
-	req.Fresh, req.Everything = opts.Fresh, opts.Everything
+	req.Fresh, req.Everything, req.Earlier = opts.Fresh, opts.Everything, opts.earlier
 	req.Origin.Harness, req.Origin.Model = opts.Harness, opts.Model
 	if opts.Profile.AtLeast(req.Profile) {
 		req.Profile = opts.Profile

@@ -5,18 +5,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"net"
-	"time"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/govern/delivery"
+	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/govern/task"
 )
 
-const (
-	defaultRemote         = "origin"
-	webhookSecretVariable = "REINS_WEBHOOK_SECRET"
-)
+const defaultRemote = "origin"
 
 // DeliverOptions say what is delivered, and where from.
 type DeliverOptions struct {
@@ -24,25 +21,31 @@ type DeliverOptions struct {
 	Remote string // the remote that has the branch; default: origin
 	Title  string // default: the first line of the task
 	NoPush bool
+	// Progress and Checked, if set, follow the check of a branch that lacks its proof.
+	Progress func(step string)
+	Checked  func(check.Result)
 }
 
 // A deliveryStep acts on a ready task.
 type deliveryStep func(delivery.Courier, delivery.Provider, delivery.Evidence) (task.Task, error)
 
-// Deliver pushes the proved commit, opens a draft pull request and hands it over.
+// Deliver proves the branch, pushes it, opens a draft pull request and hands it over.
 func (a *App) Deliver(ctx context.Context, opts DeliverOptions) (delivery.Report, error) {
-	return a.deliver(ctx, opts, func(c delivery.Courier, to delivery.Provider, e delivery.Evidence) (task.Task, error) {
-		opener, ok := to.(delivery.Opener)
-		if !ok {
-			return e.Task, fault.New(fault.Unsupported, "Reins does not open merge requests on %s", e.Subject.Repository.Host).
+	opens := func(repo delivery.Repository) error {
+		to, err := delivery.Connect(repo, a.getenv)
+		if _, ok := to.(delivery.Opener); err == nil && !ok {
+			return fault.New(fault.Unsupported, "Reins does not open merge requests on %s", repo.Host).
 				Fix("Push the branch, open a [WIP] merge request, then run `reins deliver prepare NUMBER` and `reins deliver handoff`.")
 		}
+		return err
+	}
+	return a.deliver(ctx, opts, opens, func(c delivery.Courier, to delivery.Provider, e delivery.Evidence) (task.Task, error) {
 		if !opts.NoPush {
-			if err := delivery.Push(ctx, e.Task.Checkout, a.environ, cmp.Or(opts.Remote, defaultRemote), e.Subject.Head, e.Subject.Branch); err != nil {
+			if err := delivery.Push(ctx, e.Task.Checkout, a.environ, opts.remote(), e.Subject.Head, e.Subject.Branch); err != nil {
 				return e.Task, err
 			}
 		}
-		pull, err := opener.Open(ctx, e.Subject, cmp.Or(opts.Title, e.Title()), e.Markdown())
+		pull, err := to.(delivery.Opener).Open(ctx, e.Subject, cmp.Or(opts.Title, e.Title()), e.Markdown())
 		if err != nil {
 			return e.Task, err
 		}
@@ -54,9 +57,13 @@ func (a *App) Deliver(ctx context.Context, opts DeliverOptions) (delivery.Report
 	})
 }
 
-// PrepareDelivery binds a ready task to a draft pull request that exists.
+// PrepareDelivery proves the branch, and binds its task to a draft pull request that exists.
 func (a *App) PrepareDelivery(ctx context.Context, opts DeliverOptions, number int) (delivery.Report, error) {
-	return a.deliver(ctx, opts, func(c delivery.Courier, to delivery.Provider, e delivery.Evidence) (task.Task, error) {
+	reachable := func(repo delivery.Repository) error {
+		_, err := delivery.Connect(repo, a.getenv)
+		return err
+	}
+	return a.deliver(ctx, opts, reachable, func(c delivery.Courier, to delivery.Provider, e delivery.Evidence) (task.Task, error) {
 		pull, err := to.Pull(ctx, number)
 		if err != nil {
 			return e.Task, err
@@ -67,48 +74,88 @@ func (a *App) PrepareDelivery(ctx context.Context, opts DeliverOptions, number i
 
 // HandOff puts a prepared task up for review.
 func (a *App) HandOff(ctx context.Context, opts DeliverOptions) (delivery.Report, error) {
-	return a.deliver(ctx, opts, func(c delivery.Courier, to delivery.Provider, e delivery.Evidence) (task.Task, error) {
+	return a.deliver(ctx, opts, nil, func(c delivery.Courier, to delivery.Provider, e delivery.Evidence) (task.Task, error) {
 		return c.HandOff(ctx, to, e.Task, e.Subject)
 	})
 }
 
-// deliver runs a step, unless the task has been handed over already.
-func (a *App) deliver(ctx context.Context, opts DeliverOptions, step deliveryStep) (delivery.Report, error) {
-	if err := a.requirePerson("deliver a task"); err != nil {
+// deliver runs a step, unless the commit has been handed over already. With a
+// destination that vet accepts, it first proves the branch; with no vet, it never does.
+func (a *App) deliver(ctx context.Context, opts DeliverOptions, vet func(delivery.Repository) error, step deliveryStep) (delivery.Report, error) {
+	c, t, err := a.courier(ctx, opts.TaskID)
+	if err != nil {
 		return delivery.Report{}, err
 	}
-	t, err := a.changeTask(ctx, opts.TaskID, func(k *task.Tracker, t task.Task) (task.Task, error) {
-		c := delivery.Courier{Tracker: k, Getenv: a.getenv}
-		if t.State == task.ReviewPending {
-			return t, c.Unchanged(ctx, t)
-		}
-		e, err := a.evidence(ctx, c, t, opts)
-		if err != nil {
-			return t, err
-		}
-		to, err := delivery.Connect(e.Subject.Repository, a.getenv)
-		if err != nil {
-			return t, err
-		}
-		return step(c, to, e)
-	})
+	if done, err := c.Delivered(ctx, t); err != nil {
+		return delivery.Report{}, err
+	} else if done {
+		return delivery.ReportOf(t, nil)
+	}
+	e, err := a.evidence(ctx, c, t, opts, vet)
 	if err != nil {
+		return delivery.Report{}, err
+	}
+	to, err := delivery.Connect(e.Subject.Repository, a.getenv)
+	if err != nil {
+		return delivery.Report{}, err
+	}
+	if t, err = step(c, to, e); err != nil {
 		return delivery.Report{}, err
 	}
 	return delivery.ReportOf(t, nil)
 }
 
-// DeliveryEvidence returns what a pull request would say. It uses no network.
-func (a *App) DeliveryEvidence(ctx context.Context, opts DeliverOptions) (e delivery.Evidence, err error) {
-	_, err = a.changeTask(ctx, opts.TaskID, func(k *task.Tracker, t task.Task) (_ task.Task, err error) {
-		e, err = a.evidence(ctx, delivery.Courier{Tracker: k}, t, opts)
-		return t, err
-	})
-	return e, err
+// DeliveryEvidence proves the branch, and returns what its pull request would say.
+// It uses no network, and leaves a task that waits for its review alone.
+func (a *App) DeliveryEvidence(ctx context.Context, opts DeliverOptions) (delivery.Evidence, error) {
+	c, t, err := a.courier(ctx, opts.TaskID)
+	if err != nil {
+		return delivery.Evidence{}, err
+	}
+	if t.State == task.ReviewPending {
+		return a.evidence(ctx, c, t, opts, nil)
+	}
+	return a.evidence(ctx, c, t, opts, func(delivery.Repository) error { return nil })
 }
 
-func (a *App) evidence(ctx context.Context, c delivery.Courier, t task.Task, opts DeliverOptions) (delivery.Evidence, error) {
-	e, err := c.Evidence(ctx, t, cmp.Or(opts.Remote, defaultRemote))
+func (o DeliverOptions) remote() string { return cmp.Or(o.Remote, defaultRemote) }
+
+// courier returns the task to deliver: the one that is named, the current one, or
+// else the last. In a checkout that never had one, its ID is empty.
+func (a *App) courier(ctx context.Context, id string) (c delivery.Courier, t task.Task, err error) {
+	if err := a.requirePerson("deliver a task"); err != nil {
+		return c, t, err
+	}
+	c.Getenv = a.getenv
+	if _, c.Tracker, err = a.tracker(ctx, a.dir); err != nil {
+		return c, t, err
+	}
+	t, err = a.changeTask(ctx, id, func(_ *task.Tracker, t task.Task) (task.Task, error) { return t, nil })
+	if id != "" || !fault.Is(err, fault.NotFound) {
+		return c, t, err
+	}
+	tasks, err := a.Tasks(ctx)
+	if len(tasks) > 0 && tasks[0].State.Ended() {
+		t = tasks[0]
+	}
+	return c, t, err
+}
+
+func (a *App) evidence(ctx context.Context, c delivery.Courier, t task.Task, opts DeliverOptions, vet func(delivery.Repository) error) (e delivery.Evidence, err error) {
+	if t.ID == "" {
+		err = fault.New(delivery.NotReady, "no task is open in this checkout").Fix("Run `reins deliver`, or `reins deliver prepare NUMBER`.")
+	} else {
+		e, err = c.Evidence(ctx, t, opts.remote())
+	}
+	switch {
+	case vet == nil:
+	case err == nil:
+		err = vet(e.Subject.Repository)
+	case fault.Is(err, delivery.NotReady) && (opts.TaskID == "" || t.Current()):
+		if t, err = a.proveBranch(ctx, c, t, opts, vet); err == nil {
+			e, err = c.Evidence(ctx, t, opts.remote())
+		}
+	}
 	if err != nil {
 		return e, err
 	}
@@ -126,79 +173,50 @@ func (a *App) evidence(ctx context.Context, c delivery.Courier, t task.Task, opt
 	return e, err
 }
 
-// SettleReview reads a task's review from the service, and records what it decides.
-func (a *App) SettleReview(ctx context.Context, id string) (delivery.Report, error) {
-	if err := a.requirePerson("record a review"); err != nil {
-		return delivery.Report{}, err
+// proveBranch runs the full check on all that a push would send, under t if that is
+// open and else under a new task. Whatever else could refuse the delivery comes first.
+func (a *App) proveBranch(ctx context.Context, c delivery.Courier, t task.Task, opts DeliverOptions, vet func(delivery.Repository) error) (_ task.Task, err error) {
+	open := t.ID != "" && t.Current()
+	if !open {
+		if t.Policy, err = a.trustedPolicy(ctx, c.Workspace.Root); err != nil {
+			return t, err
+		}
+		if t.Baseline, err = task.FindBaseline(ctx, c.Workspace, t.Policy.Base); err != nil {
+			return t, err
+		}
 	}
-	var review delivery.Attestation
-	t, err := a.changeTask(ctx, id, func(k *task.Tracker, t task.Task) (_ task.Task, err error) {
-		t, review, err = delivery.Courier{Tracker: k, Getenv: a.getenv}.Settle(ctx, t, t.Policy.Delivery.Reviewers)
+	s, err := c.Address(ctx, t.Policy, t.Baseline.Ref, opts.remote())
+	if err == nil {
+		err = cmp.Or(c.Committed(ctx, s), vet(s.Repository))
+	}
+	if err != nil {
 		return t, err
-	})
+	}
+	how := CheckOptions{Progress: opts.Progress}
+	last, err := c.Checks.LastCheck(ctx, c.Scope, check.Filter{Checkout: c.Workspace.Root, Content: s.Fingerprint})
 	if err != nil {
-		return delivery.Report{}, err
+		return t, err
 	}
-	return delivery.ReportOf(t, &review)
-}
-
-// ControllerOptions say how the controller learns of reviews.
-type ControllerOptions struct {
-	Remote string // the remote whose pull requests it follows; default: origin
-	Listen string // the address for webhooks; empty means that it only polls
-	Every  time.Duration
-	Ready  func(repository, address string)
-	Report func(delivery.Report, error)
-}
-
-// RunController settles this checkout's pending tasks until ctx ends, under the
-// reviewers of the policy that is trusted when it starts.
-func (a *App) RunController(ctx context.Context, opts ControllerOptions) error {
-	if err := a.requirePerson("record a review"); err != nil {
-		return err
+	if last != nil {
+		how.earlier = *last
 	}
-	co, tracker, err := a.tracker(ctx, a.dir)
-	if err != nil {
-		return err
-	}
-	p, err := a.trustedPolicy(ctx, co.Root)
-	if err != nil {
-		return err
-	}
-	repo, err := delivery.Remote(ctx, co, cmp.Or(opts.Remote, defaultRemote), p.Delivery.Provider)
-	if err != nil {
-		return err
-	}
-	if _, err := delivery.Connect(repo, a.getenv); err != nil {
-		return err
-	}
-	c := &delivery.Controller{
-		Repository: repo, Reviewers: p.Delivery.Reviewers, Secret: a.getenv(webhookSecretVariable),
-		Tasks: a.Tasks, Settle: delivery.Courier{Tracker: tracker, Getenv: a.getenv}.Settle, Report: opts.Report,
-	}
-	var webhooks net.Listener
-	if opts.Listen != "" {
-		if c.Secret == "" {
-			return fault.New(fault.Usage, "webhooks need a secret").Fix("Set %s to the secret that the webhook has.", webhookSecretVariable)
+	if !open {
+		if t, err = a.StartTask(ctx, task.Brief{Text: cmp.Or(opts.Title, c.Headline(ctx, s)), Kind: task.Feature, Profile: policy.Full}); err != nil {
+			return t, err
 		}
-		if webhooks, err = net.Listen("tcp", opts.Listen); err != nil {
-			return fault.New(fault.Invalid, "cannot listen: %w", err).Fix("Give --listen a free address, such as 127.0.0.1:8484.")
-		}
-		opts.Listen = webhooks.Addr().String()
 	}
-	opts.Ready(repo.String(), opts.Listen)
-	return c.Run(ctx, webhooks, opts.Every)
-}
-
-// WriteWorkflow adds the required check to the repository, and reports whether it was missing.
-func (a *App) WriteWorkflow(ctx context.Context) (bool, error) {
-	co, err := a.checkout(ctx, a.dir)
+	if t, err = c.Raise(ctx, t, s); err != nil {
+		return t, err
+	}
+	result, err := a.Check(ctx, how)
 	if err != nil {
-		return false, err
+		return t, err
 	}
-	if co.binding != nil {
-		return false, fault.New(fault.Conflict, "this project is bound, so Reins writes nothing into its checkout").
-			Fix("Print the workflow with `reins deliver workflow`, and keep it where the policy is.")
+	if opts.Checked != nil {
+		opts.Checked(result)
 	}
-	return delivery.WriteWorkflow(co.Root)
+	if err := result.Err(); err != nil {
+		return t, err
+	}
+	return a.Task(ctx, t.ID)
 }

@@ -53,6 +53,13 @@ func (a *App) StartTask(ctx context.Context, brief task.Brief) (task.Task, error
 	if tracker.Scope, err = a.scope(ctx, co.Root); err != nil {
 		return task.Task{}, err
 	}
+	hooks, err := a.hooks(ctx)
+	if err != nil {
+		return task.Task{}, err
+	}
+	if since := hooks.Unproved(); !since.IsZero() && (brief.Since.IsZero() || since.Before(brief.Since)) {
+		brief.Since = since
+	}
 	return tracker.Start(ctx, p, brief)
 }
 

@@ -185,7 +185,7 @@ func (v *visit) raise(ctx context.Context, prompt string, edits []string) (task.
 		case err != nil:
 			return task.Task{}, err
 		case t == nil: // it has just been finished
-			if err := v.open(ctx, nil, task.Brief{Text: prompt, Session: v.Session}); err != nil {
+			if err := v.open(ctx, nil, task.Brief{Text: prompt, Session: v.Session, Since: v.note.Turn.Began}); err != nil {
 				return task.Task{}, err
 			}
 			continue

@@ -39,6 +39,8 @@ type note struct {
 	// used one that may have changed others. Other sessions read them.
 	Edited map[string]time.Time `json:"edited,omitempty"`
 	Acted  time.Time            `json:"acted,omitzero"`
+	// Unproved is when it first used such a tool since its work was last in the clear.
+	Unproved time.Time `json:"unproved,omitzero"`
 
 	Turn turn `json:"turn"`
 	// Ticket counts the checks that the session has asked for. It is Waiting until
@@ -191,6 +193,24 @@ func (e *Engine) sessions(since time.Time) ([]note, error) {
 		}
 	}
 	return notes, err
+}
+
+// Unproved returns since when the agents in this checkout may have done work that
+// no check has passed. It is zero if they have done none.
+func (e *Engine) Unproved() (since time.Time) {
+	if _, err := os.Stat(e.folder()); err != nil {
+		return since // no hook has fired here
+	}
+	notes, err := e.sessions(time.Now().Add(-forgotten))
+	if err != nil {
+		return time.Unix(1, 0) // for all that is known, always
+	}
+	for _, n := range notes {
+		if !n.Unproved.IsZero() && (since.IsZero() || n.Unproved.Before(since)) {
+			since = n.Unproved
+		}
+	}
+	return since
 }
 
 // prune removes the notes of sessions that have been silent for a month.

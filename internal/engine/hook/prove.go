@@ -103,7 +103,7 @@ func (e *Engine) prove(ctx context.Context) error {
 				return // it has stopped again since, perhaps after more edits
 			}
 			if n.Waiting, n.Outcome = false, &o; o.OK && n.Turn.Began.Equal(asked.Turn.Began) {
-				n.Turn = turn{Began: time.Now()}
+				n.Turn, n.Unproved = turn{Began: time.Now()}, time.Time{}
 			}
 		}))
 	}

@@ -25,7 +25,8 @@ const forgotten = 6 * time.Hour
 func (v *visit) stop(ctx context.Context) {
 	ended := Report{Transcript: v.Transcript}
 	g := v.govern(ctx)
-	if (g.Policy != nil || g.Fault != nil || g.down != nil) && v.edited(ctx, g) {
+	edited := (g.Policy != nil || g.Fault != nil || g.down != nil) && v.edited(ctx, g)
+	if edited {
 		o, pending := v.await(ctx, cmp.Or(g.Fault, g.down))
 		switch blocks := v.note.Turn.Blocks; {
 		case pending:
@@ -42,7 +43,12 @@ func (v *visit) stop(ctx context.Context) {
 			ended.Unverified = o.Summary
 		}
 	}
-	v.change(func(n *note) { n.Turn = turn{Began: time.Now()} })
+	v.change(func(n *note) {
+		if !edited && !n.Unproved.Before(n.Turn.Began) { // its commands turned out to change nothing
+			n.Unproved = time.Time{}
+		}
+		n.Turn = turn{Began: time.Now()}
+	})
 	v.report(ctx, ended)
 }
 

@@ -71,7 +71,9 @@ func (v *visit) count(effect rule.Effect) {
 // before the call too, since one that fails fires no hook afterwards.
 func (v *visit) noteAct(n *note, effect rule.Effect) {
 	if v.Tool.Opaque || v.Tool.Command != "" && !effect.ReadOnly() {
-		n.Acted = v.began
+		if n.Acted = v.began; n.Unproved.IsZero() {
+			n.Unproved = v.began
+		}
 	}
 }
 
@@ -155,7 +157,7 @@ func (v *visit) afterTool(ctx context.Context) {
 	if g.Task == nil && len(v.Tool.Writes) == 0 { // a command's output file need not be part of the project
 		return
 	}
-	brief := task.Brief{Text: cmp.Or(v.note.Turn.Prompt, "Edit "+edits[0]), Session: v.Session}
+	brief := task.Brief{Text: cmp.Or(v.note.Turn.Prompt, "Edit "+edits[0]), Session: v.Session, Since: v.note.Turn.Began}
 	if !v.note.Turn.Asked {
 		brief.Kind = task.Feature // nobody asked for a fix, so no regression test is owed
 	}

@@ -67,6 +67,9 @@ type Request struct {
 	Everything bool
 	// Fresh runs the commands even if this content has a result.
 	Fresh bool
+	// Earlier is another check's result. If it is for this content, what a person
+	// accepted there stays accepted.
+	Earlier Result
 }
 
 // Check returns the stored verdict on the work. An error means that there is no
@@ -116,6 +119,9 @@ func (c *Checker) Check(ctx context.Context, req Request) (Result, error) {
 		f.Message = c.Redact(f.Message)
 		if last != nil {
 			f.AcceptedBy = last.acceptor(*f)
+		}
+		if f.AcceptedBy == "" && req.Earlier.Covers(r.Started) {
+			f.AcceptedBy = req.Earlier.acceptor(*f)
 		}
 	}
 	r.decide()

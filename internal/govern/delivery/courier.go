@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/reins/reins/fault"
-	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/govern/task"
 )
 
@@ -16,73 +15,6 @@ import (
 type Courier struct {
 	*task.Tracker
 	Getenv func(string) string
-}
-
-// Evidence returns what a task would deliver from a remote. The task must be
-// ready, and the commit exactly what was proved.
-func (c Courier) Evidence(ctx context.Context, t task.Task, remote string) (e Evidence, err error) {
-	status, err := c.Status(ctx, &t)
-	unproved := fault.New(NotReady, "task %s has no current proof of a committed branch", t.ID).
-		Fix("Commit the work on a branch of its own, then run `reins check`.")
-	switch {
-	case err != nil:
-		return e, err
-	case t.State.Ended() || t.State == task.ReviewPending:
-		return e, fault.New(NotReady, "task %s is %s", t.ID, t.State).Fix("`reins status` says what comes next.")
-	case t.Profile != policy.Full:
-		return e, fault.New(NotReady, "task %s has the %s profile, and only the full profile is delivered", t.ID, t.Profile).
-			Fix("Finish it with `reins task finish`, or raise it with `reins task revise --tier T2` and check again.")
-	case t.State != task.ReadyForPR || !status.OK:
-		return e, unproved
-	}
-	e.Task, e.Subject = t, Subject{BaseCommit: t.Baseline.Commit, TaskID: t.ID, TaskRevision: t.Revision, ReceiptID: status.ReceiptID}
-	s := &e.Subject
-	if s.Head, err = c.Workspace.Head(ctx); err != nil {
-		return e, err
-	}
-	if s.Branch, err = c.Workspace.Branch(ctx); err != nil {
-		return e, err
-	}
-	if s.Fingerprint, err = c.Workspace.ContentOf(ctx, s.Head); err != nil {
-		return e, err
-	}
-	if e.Check, err = c.Checks.Check(ctx, c.Scope, status.CheckID); err != nil {
-		return e, err
-	}
-	if !e.Check.Covers(s.Fingerprint) || s.Branch == "" || t.Baseline.OnBase(s.Branch) {
-		return e, unproved
-	}
-	err = c.address(ctx, s, &t, remote)
-	return e, err
-}
-
-// Unchanged fails if the checkout has moved on from what a task handed over.
-func (c Courier) Unchanged(ctx context.Context, t task.Task) error {
-	r, err := RecordOf(t)
-	if err != nil {
-		return err
-	}
-	head, err := c.Workspace.Head(ctx)
-	if err == nil && (r == nil || head != r.Head) {
-		return fault.New(Mismatch, "task %s is waiting for the review of another commit", t.ID).Fix("Run `reins task revise`, check, and deliver again.")
-	}
-	return err
-}
-
-func (c Courier) address(ctx context.Context, s *Subject, t *task.Task, remote string) error {
-	rules := t.Policy.Delivery
-	upstream, base, err := target(ctx, c.Workspace, t.Baseline.Ref, remote)
-	if err != nil {
-		return err
-	}
-	if s.Source, err = Remote(ctx, c.Workspace, remote, rules.Provider); err != nil {
-		return err
-	}
-	if s.Repository, err = Remote(ctx, c.Workspace, upstream, s.Source.Provider); err != nil {
-		return err
-	}
-	s.Base, s.ReviewPolicy = base, ReviewPolicy(s.Repository, rules.Reviewers)
-	return nil
 }
 
 // Prepare binds a ready task to a draft pull request, and writes the proof into

@@ -77,7 +77,7 @@ func RecordOf(t task.Task) (*Record, error) {
 	case r.Version > version:
 		return nil, fault.New(fault.Unsupported, "task %s was delivered by a newer Reins", t.ID).Fix("Upgrade Reins.")
 	case err != nil || r.Version < 1:
-		return nil, fault.New(fault.Invalid, "the delivery of task %s cannot be read", t.ID).Fix("Run `reins task revise`, check, and deliver again.")
+		return nil, fault.New(fault.Invalid, "the delivery of task %s cannot be read", t.ID).Fix("Run `reins task revise`, and deliver again.")
 	}
 	return &r, nil
 }
@@ -128,7 +128,7 @@ func (s Subject) matches(p Pull) error {
 	} {
 		if field[1] != field[2] {
 			return fault.New(Mismatch, "the %s of pull request %d is %q, but the proof is for %q", field[0], p.Number, field[1], field[2]).
-				Fix("Push the proved commit to that branch; or run `reins task revise`, check, and deliver what it holds now.")
+				Fix("Push the proved commit to that branch; or check out what it holds now, and deliver that.")
 		}
 	}
 	if p.Closed {

@@ -44,7 +44,7 @@ func ParseRemote(address, provider string) (Repository, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "https" && u.Scheme != "ssh" || u.RawQuery != "" || u.Fragment != "" {
 		return Repository{}, fault.New(BadRemote, "the remote is not an HTTPS or SSH clone address").
-			Fix("Delivery opens a pull request on GitHub or Codeup: name such a remote with --remote. For any other, use `git push` and `reins task finish`.")
+			Fix("Delivery opens a pull request on GitHub or Codeup: name such a remote with --remote. For any other, use `reins check` and `git push`.")
 	}
 	if _, secret := u.User.Password(); secret || u.Scheme == "https" && u.User != nil {
 		return Repository{}, fault.New(BadRemote, "the address of the remote holds a credential").
@@ -104,7 +104,8 @@ func target(ctx context.Context, repo task.Repository, ref, fallback string) (re
 		remote, branch, _ = strings.Cut(tracking, "/")
 		return remote, branch, nil
 	}
-	return "", "", fault.New(NotReady, "the task is not based on a branch").Fix("Name one with `reins task revise --base origin/main`, and check again.")
+	return "", "", fault.New(NotReady, "Reins cannot tell which branch the pull request is for").
+		Fix("Set `base` in the policy, or run `git remote set-head %s --auto`; an open task also needs `reins task revise --base BRANCH`.", fallback)
 }
 
 // Push sends exactly one commit to a branch, with the user's own git settings

@@ -26,9 +26,12 @@ type Repository interface {
 type Baseline struct {
 	Ref       string `json:"ref,omitempty"`        // the base branch, if there is one
 	RefCommit string `json:"ref_commit,omitempty"` // where that stood
-	// Commit is the last commit that is not part of the work: the merge base of
-	// Ref and Head, or else Head. It is empty where nothing was committed yet.
+	// Commit is the last commit that is not part of the work. It is empty where
+	// nothing was committed yet.
 	Commit string `json:"commit,omitempty"`
+	// Fork is the merge base of Ref and Head, if that lies before Commit. The commits
+	// between the two were there before the task, and are not its work.
+	Fork   string `json:"fork,omitempty"`
 	Head   string `json:"head,omitempty"`
 	Branch string `json:"branch,omitempty"`
 	// Moves is how long HEAD's reflog was when the task began, and Began the branch.
@@ -130,12 +133,12 @@ func (b Baseline) Follow(ctx context.Context, repo Repository) (Baseline, bool, 
 	if hasBase {
 		candidates = append(candidates, now.Commit)
 	}
-	contains := func(descendant, commit string) bool {
-		_, err := repo.Git(ctx, "merge-base", "--is-ancestor", commit, descendant)
-		return err == nil
-	}
 	for _, commit := range candidates {
-		if commit == b.Commit || !contains(head, commit) || contains(b.Commit, commit) && contains(head, b.Commit) {
+		if commit == b.Commit || !Contains(ctx, repo, head, commit) {
+			continue
+		}
+		// Dropping or amending a commit from before the task is part of its work.
+		if Contains(ctx, repo, b.Commit, commit) && (b.Fork != "" && now.Branch == b.Branch || Contains(ctx, repo, head, b.Commit)) {
 			continue
 		}
 		gained, err := repo.Git(ctx, "rev-list", b.Commit+".."+commit)
@@ -148,4 +151,13 @@ func (b Baseline) Follow(ctx context.Context, repo Repository) (Baseline, bool, 
 		}
 	}
 	return b, false, ctx.Err()
+}
+
+// Contains reports whether commit is descendant, or one of its ancestors.
+func Contains(ctx context.Context, repo Repository, descendant, commit string) bool {
+	if commit == descendant {
+		return true
+	}
+	_, err := repo.Git(ctx, "merge-base", "--is-ancestor", commit, descendant)
+	return err == nil
 }

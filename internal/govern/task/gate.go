@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -65,7 +66,7 @@ func (k *Tracker) deliverable(ctx context.Context, t *Task, r check.Result) (boo
 		return false, err
 	}
 	head, err := k.Workspace.Head(ctx)
-	if err != nil || head == t.Baseline.Commit {
+	if err != nil || head == cmp.Or(t.Baseline.Fork, t.Baseline.Commit) {
 		return false, err
 	}
 	content, err := k.Workspace.ContentOf(ctx, head)
@@ -169,9 +170,9 @@ func (s Status) next() string {
 	}
 	switch {
 	case t != nil && t.State == ReviewPending && s.OK:
-		return "Wait for the review; `reins task revise` reopens the work."
+		return "Wait for the review, which `reins deliver review` reads; `reins task revise` reopens the work."
 	case t != nil && t.State == ReviewPending:
-		return "The tree is not what was delivered: restore it, or run `reins task revise`."
+		return "The tree is not what was delivered: commit the changes and run `reins deliver` again, or restore it."
 	case s.Proof == ProofFailed && len(codes) > 0:
 		return "Resolve the findings and run `reins check`, or have a person run `reins check --accept " + strings.Join(codes, ",") + " --approver NAME`."
 	case s.Proof == ProofFailed:
@@ -185,7 +186,7 @@ func (s Status) next() string {
 	case t.State == ReadyForPR:
 		return "Open a pull request with `reins deliver`, or run `reins task finish`."
 	case t.NeedsReview():
-		return "Commit the work on a branch of its own, then run `reins check`."
+		return "Commit the work on a branch of its own, then run `reins deliver`."
 	}
 	return "Run `reins task finish`, or start the next task."
 }

@@ -29,6 +29,9 @@ type Brief struct {
 	Kind    Kind           // empty: as the text suggests
 	Profile policy.Profile // the least that applies; it lowers nothing
 	Session string
+	// Since is the earliest that an agent can have begun the work, if that was before
+	// now. Should HEAD have moved since then, the branch's commits are the task's too.
+	Since time.Time
 }
 
 // Current returns the task that governs the checkout, or nil.
@@ -67,6 +70,9 @@ func (k *Tracker) Start(ctx context.Context, p *policy.Policy, b Brief) (Task, e
 		}
 	} else {
 		t.Baseline.Begin(ctx, k.Workspace)
+	}
+	if at := &t.Baseline; at.Commit != at.Head && (b.Since.IsZero() || !k.Workspace.HeadMovedSince(b.Since)) {
+		at.Fork, at.Commit = at.Commit, at.Head
 	}
 	t.Note(k.Now(), "", "opened as a %s %s", t.Tier, t.Kind)
 	return t, k.Store.AddTask(ctx, k.Scope, t)

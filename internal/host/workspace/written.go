@@ -16,3 +16,11 @@ func (w *Workspace) WrittenSince(path string, since time.Time) bool {
 	found, err := s.stamp(".")
 	return err != nil || found.ctime >= since.UnixNano()
 }
+
+// HeadMovedSince reports whether a commit, a switch of branch or the like may have
+// happened since a time. It goes by HEAD's reflog file, not by the dates in it.
+func (w *Workspace) HeadMovedSince(since time.Time) bool {
+	const tick = 10 * time.Millisecond // a file's times may lag behind the clock by this
+	git := Workspace{Location: Location{Root: w.GitDir}}
+	return git.WrittenSince("logs/HEAD", since.Add(-tick))
+}

@@ -13,15 +13,23 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
+	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/govern/delivery"
 )
 
 func (c *cli) deliverCommand() *cobra.Command {
-	var opts app.DeliverOptions
+	opts := app.DeliverOptions{
+		Progress: func(step string) { c.notef("running %s", step) },
+		Checked: func(r check.Result) {
+			var said strings.Builder
+			describeCheck(&said, r)
+			c.notef("%s", strings.TrimSpace(said.String()))
+		},
+	}
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:     "deliver",
-		Short:   "Push a proved task, open a draft pull request and hand it over for review",
+		Short:   "Check this branch, push it and open a draft pull request with its proof",
 		Example: "  reins deliver --dry-run\n  reins deliver\n  reins deliver review",
 		Args:    cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
@@ -33,12 +41,12 @@ func (c *cli) deliverCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&opts.Title, "title", "", "the `TITLE` of a new pull request (default: the task's first line)")
 	cmd.Flags().BoolVar(&opts.NoPush, "no-push", false, "the branch is pushed already")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the description, and send nothing")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the branch and print the description, but send nothing")
 	cmd.PersistentFlags().StringVar(&opts.TaskID, "task", "", "act on the task `ID` instead of the current one")
 	cmd.PersistentFlags().StringVar(&opts.Remote, "remote", "origin", "the `NAME` of the remote that has the branch")
 	cmd.AddCommand(&cobra.Command{
 		Use:     "prepare NUMBER",
-		Short:   "Bind the task to an existing draft pull request or WIP merge request",
+		Short:   "Check this branch and bind it to an existing draft pull request or WIP merge request",
 		Example: "  reins deliver prepare 42",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.do(func(ctx context.Context, a *app.App, args []string) error {
@@ -86,7 +94,7 @@ func (c *cli) printDelivery(r delivery.Report, err error) error {
 		return err
 	}
 	return c.print(r, func(w io.Writer) {
-		fmt.Fprintf(w, "Task %s is %s: %s\n", r.TaskID, r.State, r.Delivery.URL)
+		fmt.Fprintf(w, "Task %.8s is %s: %s\n", r.TaskID, r.State, r.Delivery.URL)
 		if r.Review != nil {
 			for _, why := range r.Review.Ignored {
 				fmt.Fprintf(w, "Not counted: %s.\n", why)
@@ -98,7 +106,7 @@ func (c *cli) printDelivery(r delivery.Report, err error) error {
 		case "wait":
 			fmt.Fprintln(w, "Ask a maintainer for a review; `reins deliver review` reads it.")
 		case "revise":
-			fmt.Fprintf(w, "%s requested changes; `reins task revise` reopens the work.\n", r.Review.Reviewer.Name)
+			fmt.Fprintf(w, "%s requested changes. Commit them, then run `reins deliver` again.\n", r.Review.Reviewer.Name)
 		default:
 			fmt.Fprintf(w, "%s approved %.12s. Merging is up to you.\n", r.Review.Reviewer.Name, r.Delivery.Head)
 		}

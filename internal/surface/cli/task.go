@@ -77,6 +77,9 @@ func (c *cli) taskStartCommand() *cobra.Command {
 				return err
 			}
 			return c.printTask(t, func(w io.Writer) {
+				if b := t.Baseline; b.Fork != "" {
+					fmt.Fprintf(w, "Base   %.12s; to take in the commits that %s lacks, run `reins task revise --base %[2]s`\n", b.Commit, b.Ref)
+				}
 				if t.Kind == task.Bugfix {
 					fmt.Fprintln(w, "Next   Write a test that shows the bug, fix it, then run `reins check`.")
 				} else {

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -27,6 +28,8 @@ const instructions = "Reins keeps the memory that this project's agents share, a
 type Server struct {
 	app *app.App
 	sdk *sdk.Server
+	// began is when the agent connected, and so the earliest that it can have worked.
+	began time.Time
 	// runID is set in the server of a launched run, which no pause reaches.
 	runID string
 	// repoOnly is set for an agent whose memory scope is the team's records.
@@ -84,7 +87,7 @@ func reader(a *app.App, dir string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{app: a, sdk: sdk.NewServer(&sdk.Implementation{Name: "reins", Version: app.Version()}, &sdk.ServerOptions{
+	s := &Server{app: a, began: time.Now(), sdk: sdk.NewServer(&sdk.Implementation{Name: "reins", Version: app.Version()}, &sdk.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
 	})}

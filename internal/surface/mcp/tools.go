@@ -140,7 +140,7 @@ func (s *Server) task(ctx context.Context, in taskArgs) (any, error) {
 	case in.Finish:
 		t, err = s.app.FinishTask(ctx, "")
 	default:
-		t, err = s.app.StartTask(ctx, task.Brief{Text: in.Text, Kind: in.Kind})
+		t, err = s.app.StartTask(ctx, task.Brief{Text: in.Text, Kind: in.Kind, Since: s.began})
 	}
 	return describeTask(&t), err
 }
