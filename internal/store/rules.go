@@ -52,7 +52,7 @@ func OneSession(found []string, prefix string) (string, error) {
 
 // Outdated is the failure of a change to something that another has changed first.
 func Outdated(kind, id string) error {
-	return fault.New(fault.Conflict, "%s %s changed in the meantime", kind, id).Fix("Repeat the command.")
+	return fault.New(fault.Conflict, "%s %s changed in the meantime", kind, id).Fix("Look at it again, and repeat the command if it still applies.")
 }
 
 // CheckIndexFormat refuses a block of the search index that is too new.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/reins/reins/internal/engine/agent"
 	"github.com/reins/reins/internal/scope"
-	"github.com/reins/reins/internal/store"
 )
 
 // TrustAgent implements [agent.TrustStore].
@@ -54,13 +53,7 @@ func (l *Ledger) Grants(ctx context.Context, sc scope.Scope) ([]agent.Grant, err
 
 // RevokeGrant implements [agent.GrantStore].
 func (l *Ledger) RevokeGrant(ctx context.Context, sc scope.Scope, id string, at time.Time) (agent.Grant, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, scanGrant,
-		`SELECT doc, revoked FROM agent_grants WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return agent.Grant{}, l.explain(err)
-	}
-	g, err := store.One(found, "grant", id, "reins agents grants")
+	g, err := byID(ctx, l, sc, scanGrant, `SELECT doc, revoked FROM agent_grants`, "grant", id, "reins agents grants")
 	if err != nil || !g.RevokedAt.IsZero() {
 		return g, err
 	}

@@ -35,18 +35,12 @@ func decideApproval(ctx context.Context, tx *sql.Tx, sc scope.Scope, a approval.
 	if n, err := result.RowsAffected(); err != nil || n == 1 {
 		return err
 	}
-	return overtaken("approval", a.ID)
+	return store.Outdated("approval", a.ID)
 }
 
 // Approval implements [run.Store].
 func (l *Ledger) Approval(ctx context.Context, sc scope.Scope, id string) (approval.Approval, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, document[approval.Approval],
-		`SELECT doc FROM approvals WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return approval.Approval{}, l.explain(err)
-	}
-	return store.One(found, "approval", id, "reins approvals")
+	return byID(ctx, l, sc, document[approval.Approval], `SELECT doc FROM approvals`, "approval", id, "reins approvals")
 }
 
 // Approvals implements [run.Store].

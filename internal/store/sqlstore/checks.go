@@ -6,7 +6,6 @@ import (
 
 	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/scope"
-	"github.com/reins/reins/internal/store"
 )
 
 // AddCheck implements [check.Store].
@@ -23,13 +22,7 @@ func (l *Ledger) AddCheck(ctx context.Context, sc scope.Scope, r check.Result) e
 
 // Check implements [check.Store].
 func (l *Ledger) Check(ctx context.Context, sc scope.Scope, id string) (check.Result, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, document[check.Result], `SELECT doc FROM checks
-		WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return check.Result{}, l.explain(err)
-	}
-	return store.One(found, "check", id, "reins status --json")
+	return byID(ctx, l, sc, document[check.Result], `SELECT doc FROM checks`, "check", id, "reins status --json")
 }
 
 // LastCheck implements [check.Store].

@@ -54,20 +54,15 @@ func appendEntry(ctx context.Context, tx *sql.Tx, sc scope.Scope, e admit.Entry)
 
 // Proposals implements [admit.Store].
 func (m *Memory) Proposals(ctx context.Context, sc scope.Scope, f admit.Filter) ([]admit.Proposal, error) {
-	where, args := recordScope, recordArgs(sc)
-	and := func(given bool, condition string, values ...any) {
-		if given {
-			where, args = where+" AND "+condition, append(args, values...)
-		}
-	}
 	low, high := store.Abbreviation(f.ID)
-	and(f.ID != "", "id BETWEEN ? AND ?", low, high)
-	and(f.State != "", "state = ?", string(f.State))
-	and(f.RecordID != "", "record = ?", f.RecordID)
-	and(f.Key != "", "key = ?", f.Key)
-	and(f.Witness != "", "witness = ?", f.Witness)
-	and(len(f.Messages) > 0, "message IN (SELECT value FROM json_each(?))", listOf(f.Messages))
-	found, err := collect(ctx, m.sql, document[admit.Proposal], "SELECT doc FROM proposals WHERE "+where+" ORDER BY +seq", args...)
+	where := condition{recordScope, recordArgs(sc)}.
+		and(f.ID != "", "id BETWEEN ? AND ?", low, high).
+		and(f.State != "", "state = ?", string(f.State)).
+		and(f.RecordID != "", "record = ?", f.RecordID).
+		and(f.Key != "", "key = ?", f.Key).
+		and(f.Witness != "", "witness = ?", f.Witness).
+		and(len(f.Messages) > 0, "message IN (SELECT value FROM json_each(?))", listOf(f.Messages))
+	found, err := collect(ctx, m.sql, document[admit.Proposal], "SELECT doc FROM proposals WHERE "+where.text+" ORDER BY +seq", where.args...)
 	return found, m.explain(err)
 }
 

@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+
+	"github.com/reins/reins/internal/scope"
+	"github.com/reins/reins/internal/store"
 )
 
 // A querier is a database or a transaction.
@@ -54,4 +57,15 @@ func document[T any](rows *sql.Rows) (v T, err error) {
 	}
 	err = json.Unmarshal(raw, &v)
 	return v, err
+}
+
+// byID returns the user's one row whose ID begins with id. source is a query up to
+// its WHERE; kind and lister are those of [store.One].
+func byID[T any](ctx context.Context, l *Ledger, sc scope.Scope, scan func(*sql.Rows) (T, error), source, kind, id, lister string) (none T, err error) {
+	low, high := store.Abbreviation(id)
+	found, err := collect(ctx, l.sql, scan, source+` WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
+	if err != nil {
+		return none, l.explain(err)
+	}
+	return store.One(found, kind, id, lister)
 }

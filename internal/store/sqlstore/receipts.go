@@ -6,7 +6,6 @@ import (
 
 	"github.com/reins/reins/internal/govern/receipt"
 	"github.com/reins/reins/internal/scope"
-	"github.com/reins/reins/internal/store"
 )
 
 // AddReceipt implements [receipt.Store].
@@ -22,13 +21,7 @@ func (l *Ledger) AddReceipt(ctx context.Context, sc scope.Scope, r receipt.Recei
 
 // Receipt implements [receipt.Store].
 func (l *Ledger) Receipt(ctx context.Context, sc scope.Scope, id string) (receipt.Receipt, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, document[receipt.Receipt], `SELECT doc FROM receipts
-		WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return receipt.Receipt{}, l.explain(err)
-	}
-	return store.One(found, "receipt", id, "reins receipt list")
+	return byID(ctx, l, sc, document[receipt.Receipt], `SELECT doc FROM receipts`, "receipt", id, "reins receipt list")
 }
 
 // Receipts implements [receipt.Store].

@@ -6,9 +6,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"strings"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/engine/spend"
@@ -103,16 +101,12 @@ func requireApplied(ctx context.Context, tx *sql.Tx, sc scope.Scope, c run.Chang
 	last, err := collect(ctx, tx, column[int64], `SELECT events FROM runs WHERE namespace = ? AND owner = ? AND id = ? AND token = ? AND token <> ''`,
 		sc.Namespace, sc.Owner, c.Run.RunID, c.Token)
 	if len(last) == 0 {
-		return cmp.Or(err, overtaken("run", c.Run.RunID))
+		return cmp.Or(err, store.Outdated("run", c.Run.RunID))
 	}
 	for i := range c.Events {
 		c.Events[i].Seq = last[0] - int64(len(c.Events)-1-i)
 	}
 	return nil
-}
-
-func overtaken(kind, id string) error {
-	return fault.New(fault.Conflict, "%s %s was changed by another process", kind, id).Fix("Look at it again, and repeat the command if it still applies.")
 }
 
 func (l *Ledger) addEvents(ctx context.Context, tx *sql.Tx, runSeq, after int64, events []harness.Event) error {
@@ -136,45 +130,22 @@ func (l *Ledger) DeleteRun(ctx context.Context, sc scope.Scope, id string) error
 
 // Run implements [run.Store].
 func (l *Ledger) Run(ctx context.Context, sc scope.Scope, id string) (run.Run, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, scanRun,
-		`SELECT doc, epoch FROM runs WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return run.Run{}, l.explain(err)
-	}
-	return store.One(found, "run", id, "reins runs --all")
+	return byID(ctx, l, sc, scanRun, `SELECT doc, epoch FROM runs`, "run", id, "reins runs --all")
 }
 
 // Runs implements [run.Store].
 func (l *Ledger) Runs(ctx context.Context, sc scope.Scope, f run.Filter) ([]run.Run, error) {
-	query, args := `SELECT doc, epoch FROM runs WHERE namespace = ? AND owner = ?`, []any{sc.Namespace, sc.Owner}
-	if f.Project != "" {
-		query, args = query+` AND project = ?`, append(args, f.Project)
-	}
-	if f.Thread != "" {
-		query, args = query+` AND thread = ?`, append(args, f.Thread)
-	}
-	if f.Parent != "" {
-		query, args = query+` AND parent = ?`, append(args, f.Parent)
-	}
-	if len(f.Statuses) > 0 {
-		query += ` AND status IN (?` + strings.Repeat(`, ?`, len(f.Statuses)-1) + `)`
-		for _, status := range f.Statuses {
-			args = append(args, status)
-		}
-	}
-	if f.Unsent {
-		query += ` AND NOT EXISTS (SELECT 1 FROM dispatches d WHERE d.run = runs.seq)`
-	}
+	where := ofUser(sc).withStatus(f.Statuses).
+		and(f.Project != "", `project = ?`, f.Project).
+		and(f.Thread != "", `thread = ?`, f.Thread).
+		and(f.Parent != "", `parent = ?`, f.Parent).
+		and(f.Unsent, `NOT EXISTS (SELECT 1 FROM dispatches d WHERE d.run = runs.seq)`)
 	if f.Sessions {
-		query += ` AND active IS NOT NULL ORDER BY active DESC`
+		where = where.and(true, `active IS NOT NULL`).sorted(`active DESC`, f.Limit)
 	} else {
-		query += ` AND active IS NULL ORDER BY seq DESC`
+		where = where.and(true, `active IS NULL`).sorted(`seq DESC`, f.Limit)
 	}
-	if f.Limit > 0 {
-		query, args = query+` LIMIT ?`, append(args, f.Limit)
-	}
-	found, err := collect(ctx, l.sql, scanRun, query, args...)
+	found, err := collect(ctx, l.sql, scanRun, `SELECT doc, epoch FROM runs WHERE `+where.text, where.args...)
 	return found, l.explain(err)
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/govern/task"
 	"github.com/reins/reins/internal/scope"
-	"github.com/reins/reins/internal/store"
 )
 
 // A task belongs to its checkout, so these queries leave the project out: a hook
@@ -71,13 +70,7 @@ func (l *Ledger) CurrentTask(ctx context.Context, sc scope.Scope, checkout strin
 
 // Task implements [task.Store].
 func (l *Ledger) Task(ctx context.Context, sc scope.Scope, id string) (task.Task, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, document[task.Task], `SELECT doc FROM tasks
-		WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return task.Task{}, l.explain(err)
-	}
-	return store.One(found, "task", id, "reins task list")
+	return byID(ctx, l, sc, document[task.Task], `SELECT doc FROM tasks`, "task", id, "reins task list")
 }
 
 // Tasks implements [task.Store].

@@ -19,23 +19,16 @@ import (
 // shared selects the runs that an owner may see: all but other people's sessions.
 const shared = `(active IS NULL OR owner = ?)`
 
-// withStatus spells the list out, so that the planner sees how few statuses it has.
-// With none, it asks for the indexes that are in order of creation; see team.sql.
-func (c condition) withStatus(statuses []harness.Status) condition {
-	if len(statuses) == 0 {
-		return c.and(true, `seq > 0`)
-	}
-	args := make([]any, len(statuses))
-	for i, status := range statuses {
-		args[i] = string(status)
-	}
-	return c.and(true, `status IN (`+strings.TrimPrefix(strings.Repeat(`, ?`, len(args)), `, `)+`)`, args...)
+// paged selects what a query asks of runs or workflows. With no status, it asks for
+// the indexes that are in order of creation; see team.sql.
+func paged(sc scope.Scope, q run.Query) condition {
+	return inNamespace(sc).withStatus(q.Statuses).and(len(q.Statuses) == 0, `seq > 0`).
+		and(q.Mine, `owner = ?`, sc.Owner).and(q.Project != "", `project = ?`, q.Project)
 }
 
 // RunPage implements [run.TeamStore].
 func (l *Ledger) RunPage(ctx context.Context, sc scope.Scope, q run.Query) (p run.Page, err error) {
-	where := inNamespace(sc).and(true, shared, sc.Owner).withStatus(q.Statuses).
-		and(q.Mine, `owner = ?`, sc.Owner).and(q.Project != "", `project = ?`, q.Project)
+	where := paged(sc, q).and(true, shared, sc.Owner)
 	p.Runs, p.Next, err = page(ctx, l, "runs", where, scope.Page{Cursor: q.Cursor, Limit: q.Limit}, func(owner string, doc []byte) (run.Owned, error) {
 		var stored storedRun
 		err := json.Unmarshal(doc, &stored)
@@ -47,8 +40,7 @@ func (l *Ledger) RunPage(ctx context.Context, sc scope.Scope, q run.Query) (p ru
 
 // WorkflowPage is [Ledger.RunPage] for workflows of a kind, or of any if it is empty.
 func (l *Ledger) WorkflowPage(ctx context.Context, sc scope.Scope, kind string, q run.Query) (p workflow.Page, err error) {
-	where := inNamespace(sc).withStatus(q.Statuses).
-		and(q.Mine, `owner = ?`, sc.Owner).and(q.Project != "", `project = ?`, q.Project).and(kind != "", `kind = ?`, kind)
+	where := paged(sc, q).and(kind != "", `kind = ?`, kind)
 	p.Workflows, p.Next, err = page(ctx, l, "workflows", where, scope.Page{Cursor: q.Cursor, Limit: q.Limit}, func(owner string, doc []byte) (workflow.Owned, error) {
 		w := workflow.Owned{Owner: owner}
 		err := json.Unmarshal(doc, &w.Workflow)

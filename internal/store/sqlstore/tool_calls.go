@@ -49,18 +49,12 @@ func (l *Ledger) MoveToolCall(ctx context.Context, sc scope.Scope, c connect.Cal
 	if n, err := result.RowsAffected(); err != nil || n == 1 {
 		return err
 	}
-	return overtaken("call", c.ID)
+	return store.Outdated("call", c.ID)
 }
 
 // ToolCall implements [connect.Store].
 func (l *Ledger) ToolCall(ctx context.Context, sc scope.Scope, id string) (connect.Call, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, scanCall,
-		`SELECT doc FROM tool_calls WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return connect.Call{}, l.explain(err)
-	}
-	return store.One(found, "call", id, "reins connections calls")
+	return byID(ctx, l, sc, scanCall, `SELECT doc FROM tool_calls`, "call", id, "reins connections calls")
 }
 
 // ToolCalls implements [connect.Store].

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"strings"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/engine/run"
@@ -72,7 +71,7 @@ func (l *Ledger) ChangeWorkflow(ctx context.Context, sc scope.Scope, c workflow.
 		case err != nil:
 			return err
 		case len(changed) == 0:
-			return overtaken("workflow", w.ID)
+			return store.Outdated("workflow", w.ID)
 		case c.Ask != nil:
 			return addApproval(ctx, tx, sc, nil, *c.Ask)
 		case c.Decide != nil:
@@ -95,34 +94,14 @@ func (l *Ledger) DeleteWorkflow(ctx context.Context, sc scope.Scope, id string) 
 
 // Workflow implements [workflow.Store].
 func (l *Ledger) Workflow(ctx context.Context, sc scope.Scope, id string) (workflow.Workflow, error) {
-	low, high := store.Abbreviation(id)
-	found, err := collect(ctx, l.sql, scanWorkflow,
-		`SELECT doc, epoch FROM workflows WHERE namespace = ? AND owner = ? AND id BETWEEN ? AND ? LIMIT 2`, sc.Namespace, sc.Owner, low, high)
-	if err != nil {
-		return workflow.Workflow{}, l.explain(err)
-	}
-	return store.One(found, "workflow", id, "reins workflow list --all")
+	return byID(ctx, l, sc, scanWorkflow, `SELECT doc, epoch FROM workflows`, "workflow", id, "reins workflow list --all")
 }
 
 // Workflows implements [workflow.Store].
 func (l *Ledger) Workflows(ctx context.Context, sc scope.Scope, f workflow.Filter) ([]workflow.Workflow, error) {
-	query, args := `SELECT doc, epoch FROM workflows WHERE namespace = ? AND owner = ?`, []any{sc.Namespace, sc.Owner}
-	if f.Project != "" {
-		query, args = query+` AND project = ?`, append(args, f.Project)
-	}
-	if f.Kind != "" {
-		query, args = query+` AND kind = ?`, append(args, f.Kind)
-	}
-	if len(f.Statuses) > 0 {
-		query += ` AND status IN (?` + strings.Repeat(`, ?`, len(f.Statuses)-1) + `)`
-		for _, status := range f.Statuses {
-			args = append(args, status)
-		}
-	}
-	if query += ` ORDER BY seq DESC`; f.Limit > 0 {
-		query, args = query+` LIMIT ?`, append(args, f.Limit)
-	}
-	found, err := collect(ctx, l.sql, scanWorkflow, query, args...)
+	where := ofUser(sc).withStatus(f.Statuses).and(f.Project != "", `project = ?`, f.Project).and(f.Kind != "", `kind = ?`, f.Kind).
+		sorted(`seq DESC`, f.Limit)
+	found, err := collect(ctx, l.sql, scanWorkflow, `SELECT doc, epoch FROM workflows WHERE `+where.text, where.args...)
 	return found, l.explain(err)
 }
 

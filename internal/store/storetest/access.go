@@ -15,8 +15,8 @@ import (
 	"github.com/reins/reins/internal/scope"
 )
 
-// Access tests an [access.Store].
-func Access(t *testing.T, open func(*testing.T) access.Store) {
+// testAccess tests an [access.Store].
+func testAccess(t *testing.T, open func(*testing.T) access.Store) {
 	now, elsewhere := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), scope.Scope{Namespace: "other", Owner: here.Owner}
 	t.Run("tokens", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
@@ -84,8 +84,8 @@ type TeamStore interface {
 	run.TeamStore
 }
 
-// Team tests a [run.TeamStore].
-func Team(t *testing.T, open func(*testing.T) TeamStore) {
+// testTeam tests a [run.TeamStore].
+func testTeam(t *testing.T, open func(*testing.T) TeamStore) {
 	s, ctx := open(t), t.Context()
 	colleague, stranger := scope.Scope{Namespace: here.Namespace, Owner: "second", Project: "p2"}, scope.Scope{Namespace: "other", Owner: "third"}
 	add := func(sc scope.Scope, id string, status harness.Status) {

@@ -10,8 +10,8 @@ import (
 	"github.com/reins/reins/internal/engine/connect"
 )
 
-// AgentTrust tests an [agent.TrustStore].
-func AgentTrust(t *testing.T, open func(*testing.T) agent.TrustStore) {
+// testAgentTrust tests an [agent.TrustStore].
+func testAgentTrust(t *testing.T, open func(*testing.T) agent.TrustStore) {
 	ctx, store, elsewhere := t.Context(), open(t), here
 	elsewhere.Project = "p2"
 	for range 2 {
@@ -27,8 +27,8 @@ func AgentTrust(t *testing.T, open func(*testing.T) agent.TrustStore) {
 	}
 }
 
-// Grants tests an [agent.GrantStore].
-func Grants(t *testing.T, open func(*testing.T) agent.GrantStore) {
+// testGrants tests an [agent.GrantStore].
+func testGrants(t *testing.T, open func(*testing.T) agent.GrantStore) {
 	ctx, store, stranger := t.Context(), open(t), here
 	stranger.Owner = "second"
 	for _, id := range []string{"ab1", "ab2"} {
@@ -53,8 +53,8 @@ func Grants(t *testing.T, open func(*testing.T) agent.GrantStore) {
 	}
 }
 
-// ToolCalls tests a [connect.Store].
-func ToolCalls(t *testing.T, open func(*testing.T) connect.Store) {
+// testToolCalls tests a [connect.Store].
+func testToolCalls(t *testing.T, open func(*testing.T) connect.Store) {
 	ctx, store, stranger := t.Context(), open(t), here
 	stranger.Owner = "second"
 	for _, id := range []string{"c1", "d2"} {

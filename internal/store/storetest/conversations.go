@@ -10,8 +10,8 @@ import (
 	"github.com/reins/reins/memory"
 )
 
-// Conversations tests an [ingest.Archive].
-func Conversations(t *testing.T, open func(*testing.T) ingest.Archive) {
+// testConversations tests an [ingest.Archive].
+func testConversations(t *testing.T, open func(*testing.T) ingest.Archive) {
 	ctx, store := t.Context(), open(t)
 	noon := time.Date(2025, 3, 14, 12, 0, 0, 0, time.UTC)
 	other := here

@@ -23,8 +23,8 @@ func note(id, text string) memory.Record {
 	}
 }
 
-// Crowd tests that writers who arrive together lose nothing and double nothing.
-func Crowd(t *testing.T, open func(*testing.T) store.Memory) {
+// testCrowd tests that writers who arrive together lose nothing and double nothing.
+func testCrowd(t *testing.T, open func(*testing.T) store.Memory) {
 	const writers = 8
 	s, ctx := open(t), t.Context()
 	var records, messages, revised atomic.Int64
@@ -58,8 +58,8 @@ func Crowd(t *testing.T, open func(*testing.T) store.Memory) {
 	}
 }
 
-// Text tests that any bytes come back as they were given, and that names sort by them.
-func Text(t *testing.T, open func(*testing.T) store.Memory) {
+// testText tests that any bytes come back as they were given, and that names sort by them.
+func testText(t *testing.T, open func(*testing.T) store.Memory) {
 	s, ctx := open(t), t.Context()
 	var want []memory.Message
 	for _, odd := range []string{"a\x00b", "a\xffb", "a\U0010FE00b", "a\U0010FFFEb", "a-b", "aB", "A", "'?1"} {
@@ -81,8 +81,8 @@ func Text(t *testing.T, open func(*testing.T) store.Memory) {
 	}
 }
 
-// Repeats tests that a change of a run that is sent again counts once.
-func Repeats(t *testing.T, open func(*testing.T) run.Store) {
+// testRepeats tests that a change of a run that is sent again counts once.
+func testRepeats(t *testing.T, open func(*testing.T) run.Store) {
 	s, ctx := open(t), t.Context()
 	r := run.Run{Result: harness.Result{RunID: "r1", Status: harness.Running}}
 	if err := s.CreateRun(ctx, here, r, nil); err != nil {

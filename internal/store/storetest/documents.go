@@ -9,8 +9,8 @@ import (
 	"github.com/reins/reins/internal/scope"
 )
 
-// Documents tests a [keyed.Store].
-func Documents(t *testing.T, open func(*testing.T) keyed.Store) {
+// testDocuments tests a [keyed.Store].
+func testDocuments(t *testing.T, open func(*testing.T) keyed.Store) {
 	s, ctx, now := open(t), t.Context(), time.Date(2026, 3, 1, 0, 0, 0, 1000, time.UTC)
 	edit := func(sc scope.Scope, e keyed.Edit) {
 		t.Helper()

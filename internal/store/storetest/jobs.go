@@ -7,8 +7,8 @@ import (
 	"github.com/reins/reins/internal/engine/job"
 )
 
-// Jobs tests a [job.Store].
-func Jobs(t *testing.T, open func(*testing.T) job.Store) {
+// testJobs tests a [job.Store].
+func testJobs(t *testing.T, open func(*testing.T) job.Store) {
 	ctx, store := t.Context(), open(t)
 	do := func(err error) {
 		t.Helper()

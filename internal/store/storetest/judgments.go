@@ -15,8 +15,8 @@ type JudgeStore interface {
 	judge.Store
 }
 
-// Judgments tests a [judge.Store].
-func Judgments(t *testing.T, open func(*testing.T) JudgeStore) {
+// testJudgments tests a [judge.Store].
+func testJudgments(t *testing.T, open func(*testing.T) JudgeStore) {
 	s, ctx, stranger := open(t), t.Context(), here
 	stranger.Owner = "second"
 	r := run.Run{Result: harness.Result{RunID: "r1", Status: harness.Succeeded}, State: run.State{Scope: here, Thread: "r1"}}

@@ -18,8 +18,8 @@ type LearningStore interface {
 	skill.Store
 }
 
-// Learning tests a [LearningStore].
-func Learning(t *testing.T, open func(*testing.T) LearningStore) {
+// testLearning tests a [LearningStore].
+func testLearning(t *testing.T, open func(*testing.T) LearningStore) {
 	ctx, store := t.Context(), open(t)
 	do := func(err error) {
 		t.Helper()

@@ -14,8 +14,8 @@ import (
 	"github.com/reins/reins/internal/scope"
 )
 
-// Tasks tests a [task.Store].
-func Tasks(t *testing.T, open func(*testing.T) task.Store) {
+// testTasks tests a [task.Store].
+func testTasks(t *testing.T, open func(*testing.T) task.Store) {
 	s, ctx := open(t), t.Context()
 	race := func(attempt func(i int) error, loser fault.Code) {
 		t.Helper()
@@ -77,8 +77,8 @@ func Tasks(t *testing.T, open func(*testing.T) task.Store) {
 	}
 }
 
-// Checks tests a [check.Store].
-func Checks(t *testing.T, open func(*testing.T) check.Store) {
+// testChecks tests a [check.Store].
+func testChecks(t *testing.T, open func(*testing.T) check.Store) {
 	s, ctx := open(t), t.Context()
 	for _, r := range []check.Result{
 		{ID: "a1", Key: "k", Started: "c0", Fingerprint: "c1", Origin: check.Origin{Checkout: "/w", TaskID: "t"}},
@@ -121,8 +121,8 @@ func Checks(t *testing.T, open func(*testing.T) check.Store) {
 	}
 }
 
-// Trust tests a [policy.TrustStore].
-func Trust(t *testing.T, open func(*testing.T) policy.TrustStore) {
+// testTrust tests a [policy.TrustStore].
+func testTrust(t *testing.T, open func(*testing.T) policy.TrustStore) {
 	s, ctx := open(t), t.Context()
 	elsewhere := here
 	elsewhere.Project = "p2"

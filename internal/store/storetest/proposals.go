@@ -18,9 +18,9 @@ type CurationStore interface {
 	entity.Store
 }
 
-// Curation tests that a decision is atomic, is made once, stays in its scope and
+// testCuration tests that a decision is atomic, is made once, stays in its scope and
 // can be erased.
-func Curation(t *testing.T, open func(*testing.T) CurationStore) {
+func testCuration(t *testing.T, open func(*testing.T) CurationStore) {
 	s, ctx := open(t), t.Context()
 	mine, theirs := scope.Scope{Namespace: "n", Owner: "me", Project: "p"}, scope.Scope{Namespace: "n", Owner: "you", Project: "p"}
 	expect := func(what string, ok bool, err error) {

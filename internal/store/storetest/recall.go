@@ -21,8 +21,8 @@ type Searchable interface {
 	DeleteConversation(ctx context.Context, sc scope.Scope, session string) (int, error)
 }
 
-// Recall tests an index through the ranker.
-func Recall(t *testing.T, open func(*testing.T) Searchable) {
+// testRecall tests an index through the ranker.
+func testRecall(t *testing.T, open func(*testing.T) Searchable) {
 	for name, test := range map[string]func(searcher){
 		"context, speaker and time": searcher.conversation,
 		"filters before the limit":  searcher.filters,

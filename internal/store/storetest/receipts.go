@@ -9,8 +9,8 @@ import (
 	"github.com/reins/reins/internal/scope"
 )
 
-// Receipts tests a [receipt.Store].
-func Receipts(t *testing.T, open func(*testing.T) receipt.Store) {
+// testReceipts tests a [receipt.Store].
+func testReceipts(t *testing.T, open func(*testing.T) receipt.Store) {
 	store, ctx := open(t), t.Context()
 	elsewhere, anywhere, stranger, tenant := here, here, here, here
 	elsewhere.Project, anywhere.Project, stranger.Owner, tenant.Namespace = "p2", "", "second", "other"

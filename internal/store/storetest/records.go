@@ -11,8 +11,8 @@ import (
 	"github.com/reins/reins/memory"
 )
 
-// Records tests a [record.Store].
-func Records(t *testing.T, open func(*testing.T) record.Store) {
+// testRecords tests a [record.Store].
+func testRecords(t *testing.T, open func(*testing.T) record.Store) {
 	for name, test := range map[string]func(*testing.T, record.Store){
 		"adding is idempotent":            addingRecords,
 		"revisions are swapped and kept":  revisingRecords,

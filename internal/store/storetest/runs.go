@@ -15,8 +15,8 @@ import (
 	"github.com/reins/reins/internal/scope"
 )
 
-// Runs tests an implementation of [run.Store].
-func Runs(t *testing.T, open func(*testing.T) run.Store) {
+// testRuns tests an implementation of [run.Store].
+func testRuns(t *testing.T, open func(*testing.T) run.Store) {
 	for name, test := range map[string]func(*testing.T, run.Store){
 		"round trip":            runRoundTrip,
 		"filters":               runFilters,

@@ -20,8 +20,8 @@ type SessionStore interface {
 	LastEvents(ctx context.Context, sc scope.Scope, id string, n int) ([]harness.Event, error)
 }
 
-// Sessions tests a [SessionStore].
-func Sessions(t *testing.T, open func(*testing.T) SessionStore) {
+// testSessions tests a [SessionStore].
+func testSessions(t *testing.T, open func(*testing.T) SessionStore) {
 	ctx, store := t.Context(), open(t)
 	do := func(err error) {
 		t.Helper()

@@ -25,8 +25,8 @@ func allSucceed(t *testing.T, errs ...error) {
 	}
 }
 
-// Tiers tests marks and stubs.
-func Tiers(t *testing.T, open func(*testing.T) TierLedger) {
+// testTiers tests marks and stubs.
+func testTiers(t *testing.T, open func(*testing.T) TierLedger) {
 	l, ctx, other := open(t), t.Context(), here
 	other.Owner = "second"
 	stub := tier.Stub{ID: "s1", State: tier.Archived, Sketch: []byte{1, 0, 255}}
@@ -47,8 +47,8 @@ func Tiers(t *testing.T, open func(*testing.T) TierLedger) {
 	}
 }
 
-// Eviction tests that what is evicted is gone, unless it changed, and can come back.
-func Eviction(t *testing.T, open func(*testing.T) store.Memory) {
+// testEviction tests that what is evicted is gone, unless it changed, and can come back.
+func testEviction(t *testing.T, open func(*testing.T) store.Memory) {
 	m, ctx := open(t), t.Context()
 	first := memory.Record{ID: "R1", Destination: memory.Local, Type: memory.Fact, Status: memory.Active, Text: "old", ContentHash: "a", Revision: 1}
 	second := first

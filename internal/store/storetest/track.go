@@ -11,8 +11,8 @@ import (
 	"github.com/reins/reins/internal/scope"
 )
 
-// Track tests a [track.Store].
-func Track(t *testing.T, open func(*testing.T) track.Store) {
+// testTrack tests a [track.Store].
+func testTrack(t *testing.T, open func(*testing.T) track.Store) {
 	ctx, store, at := t.Context(), open(t), time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
 	otherProject, otherOwner, everywhere := here, here, here
 	otherProject.Project, otherOwner.Owner, everywhere.Project = "p2", "second", ""
@@ -50,8 +50,8 @@ func Track(t *testing.T, open func(*testing.T) track.Store) {
 	}
 }
 
-// Cache tests a [cache.Store].
-func Cache(t *testing.T, open func(*testing.T) cache.Store) {
+// testCache tests a [cache.Store].
+func testCache(t *testing.T, open func(*testing.T) cache.Store) {
 	ctx, store, now := t.Context(), open(t), time.Unix(1e9, 0)
 	otherProject, otherOwner := here, here
 	otherProject.Project, otherOwner.Owner = "p2", "second"

@@ -17,8 +17,8 @@ type WorkflowStore interface {
 	run.Store
 }
 
-// Workflows tests a [workflow.Store].
-func Workflows(t *testing.T, open func(*testing.T) WorkflowStore) {
+// testWorkflows tests a [workflow.Store].
+func testWorkflows(t *testing.T, open func(*testing.T) WorkflowStore) {
 	ctx, store := t.Context(), open(t)
 	want := func(err error, code fault.Code) {
 		t.Helper()
