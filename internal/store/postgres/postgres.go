@@ -117,7 +117,7 @@ func setDefaults(config *pgx.ConnConfig, params map[string]string) {
 }
 
 func open(config *pgx.ConnConfig) *sql.DB {
-	db := sql.OpenDB(connector{stdlib.GetConnector(*watched(config))})
+	db := sql.OpenDB(connector{paced(stdlib.GetConnector(*watched(config)))})
 	db.SetMaxIdleConns(idleConnections)
 	db.SetConnMaxIdleTime(time.Minute)
 	return db
