@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/govern/check"
+	"github.com/reins/reins/internal/host/llm"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/memory"
 )
@@ -65,7 +66,7 @@ func (x *execution) converse(ctx context.Context, phase, brief, feedback string)
 			turn = x.turn
 			turn.Prompt = strings.TrimSpace(brief + "\n\n" + feedback)
 		case fault.Is(err, harness.RateLimited) && attempt < x.Defaults.Retries:
-			if err := x.backOff(ctx, attempt); err != nil {
+			if err := x.backOff(ctx, attempt, llm.RetryAfter(err)); err != nil {
 				return err
 			}
 			attempt++
@@ -117,8 +118,8 @@ func (x *execution) take(ctx context.Context, turn harness.Turn) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-func (x *execution) backOff(ctx context.Context, attempt int) error {
-	wait := min(x.Defaults.Backoff<<min(attempt, 16), 2*time.Minute)
+func (x *execution) backOff(ctx context.Context, attempt int, asked time.Duration) error {
+	wait := min(max(x.Defaults.Backoff<<min(attempt, 16), asked), 2*time.Minute)
 	wait += rand.N(wait/4 + 1) // so that parallel runs do not return together
 	x.rec.begin(phaseBackoff)
 	x.rec.emit(harness.Event{

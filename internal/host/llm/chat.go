@@ -50,7 +50,8 @@ func (*chat) body(model string, req Request) object {
 	}
 	var tools []object
 	for _, t := range req.Tools {
-		tools = append(tools, object{"type": "function", "function": object{"name": t.Name, "description": t.Description, "parameters": t.Input}})
+		description, schema := t.offered()
+		tools = append(tools, object{"type": "function", "function": object{"name": t.Name, "description": description, "parameters": schema}})
 	}
 	if tools != nil {
 		body["tools"] = tools
@@ -90,11 +91,18 @@ func (d *chat) read(event gjson.Result, a *answer) error {
 		}
 	}
 	a.write(harness.EventMessage, delta.Get("content").Str+delta.Get("refusal").Str)
+	if delta.Get("refusal").Str != "" {
+		a.Unfinished = declined
+	}
 	for _, part := range delta.Get("tool_calls").Array() {
 		a.flush()
 		d.add(part)
 	}
-	if reason := event.Get("choices.0.finish_reason").Str; reason != "" {
+	switch reason := event.Get("choices.0.finish_reason").Str; reason {
+	case "":
+	case "error", "aborted", "insufficient_system_resource": // the server stopped, and not the model
+		return &failure{cut: true, detail: "the server broke off the answer: " + reason}
+	default:
 		d.finish(reason, a)
 	}
 	return nil

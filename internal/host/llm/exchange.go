@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	anthropic "github.com/anthropics/anthropic-sdk-go/packages/ssestream"
@@ -84,6 +85,7 @@ func (c *Client) speak(ctx context.Context, api API, req Request) (Response, err
 		err = broken(events.Err(), resp.Header.Get("Content-Type"))
 	}
 	a.FromModel = true
+	a.settle()
 	return a.Response, err
 }
 
@@ -105,7 +107,9 @@ func (c *Client) post(ctx context.Context, api API, body object) (*http.Response
 	}
 	resp, err := httpcall.Client{Limit: maxStream}.Open(req)
 	if r, ok := errors.AsType[*httpcall.Refusal](err); ok {
-		return nil, refusal(r.Status, string(r.Body))
+		f := refusal(r.Status, string(r.Body))
+		f.header = r.Header
+		return nil, f
 	} else if err != nil {
 		return nil, &failure{detail: err.Error()}
 	}
@@ -155,6 +159,21 @@ func (a *answer) call(id, tool, input string) {
 	a.Calls = append(a.Calls, Call{ID: id, Tool: tool, Input: input})
 }
 
+// settle takes from an unfinished answer what must not be acted on or sent back.
+func (a *answer) settle() {
+	if a.Unfinished == "" {
+		return
+	}
+	if a.Unfinished != outOfTokens {
+		a.Calls = nil
+	} else if last := len(a.Calls) - 1; last >= 0 && a.Calls[last].Input == "{}" {
+		a.Calls[last].Input = "{" // the cut may have come before its first argument
+	}
+	if a.Calls == nil {
+		a.verbatim = nil // its reasoning may lack the signature
+	}
+}
+
 // The reasons of [Response.Unfinished].
 const (
 	outOfTokens = "reached its limit of tokens"
@@ -167,6 +186,28 @@ func (c Call) arguments() json.RawMessage {
 		return json.RawMessage(c.Input)
 	}
 	return json.RawMessage("{}")
+}
+
+// offered returns a tool's description and schema as Anthropic and OpenAI take them.
+// They refuse a whole request over one schema with alternatives at its top, which
+// MCP allows, so those move to the description.
+func (t Tool) offered() (description string, schema any) {
+	given, ok := t.Input.(object)
+	if !ok {
+		return t.Description, t.Input
+	}
+	plain, rest := object{"type": "object", "properties": object{}}, object{}
+	for key, value := range given {
+		if slices.Contains([]string{"oneOf", "anyOf", "allOf", "not", "enum"}, key) {
+			rest[key] = value
+		} else {
+			plain[key] = value
+		}
+	}
+	if moved, err := json.Marshal(rest); err == nil && len(rest) > 0 {
+		return t.Description + "\nIts input must also fit this JSON Schema: " + string(moved), plain
+	}
+	return t.Description, plain
 }
 
 // tokens reads a count, held to a range in which no sum can overflow or shrink.

@@ -25,6 +25,8 @@ type Message struct {
 	Text      string   `json:"text,omitempty"`
 	Calls     []Call   `json:"calls,omitempty"`
 	Results   []Result `json:"results,omitempty"`
+	// Phase is what Responses called the model's text, and wants to be told again.
+	Phase string `json:"phase,omitempty"`
 
 	// verbatim is the message as the service wrote it, with the signed reasoning
 	// that it wants back. It is not saved, since redaction would break the signature.
@@ -121,7 +123,7 @@ func (c *Client) Next(ctx context.Context, req Request) (Response, error) {
 			return resp, f.explain(c.endpoint)
 		}
 		req.Emit(harness.Event{Type: harness.EventError, Text: fmt.Sprintf("%s; trying again", f.explain(c.endpoint))})
-		if err := httpcall.Wait(ctx, c.pause<<attempt); err != nil {
+		if err := httpcall.Wait(ctx, max(c.pause<<attempt, RetryAfter(f))); err != nil {
 			return resp, err
 		}
 		attempt++

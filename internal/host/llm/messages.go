@@ -3,14 +3,22 @@ package llm
 import (
 	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/text"
 )
 
-// maxOutput is the limit that Messages requires. Every current model allows it.
-const maxOutput = 32000
+// maxOutput is the limit that Messages requires, in which thinking counts. Every
+// current model allows the lower one, and those with the highest efforts need more.
+func maxOutput(effort string) int {
+	if effort == "xhigh" || effort == "max" {
+		return 64000
+	}
+	return 32000
+}
 
 // messages speaks Anthropic's Messages API.
 type messages struct {
@@ -20,7 +28,7 @@ type messages struct {
 }
 
 func (*messages) body(model string, req Request) object {
-	body := object{"model": model, "max_tokens": maxOutput, "stream": true}
+	body := object{"model": model, "max_tokens": maxOutput(req.Effort), "stream": true}
 	// Two marks: after the tools and instructions, which runs share, and at the end.
 	cached := func(block object) object {
 		if req.Conversation != "" {
@@ -51,7 +59,8 @@ func (*messages) body(model string, req Request) object {
 
 	var tools []object
 	for _, t := range req.Tools {
-		tools = append(tools, object{"name": t.Name, "description": t.Description, "input_schema": t.Input})
+		description, schema := t.offered()
+		tools = append(tools, object{"name": t.Name, "description": description, "input_schema": schema})
 	}
 	if tools != nil {
 		body["tools"] = tools
@@ -74,9 +83,9 @@ func (*messages) body(model string, req Request) object {
 
 func blocks(m Message) (content []any) {
 	for _, r := range m.Results {
-		content = append(content, object{"type": "tool_result", "tool_use_id": r.CallID, "content": r.Text, "is_error": r.Failed})
+		content = append(content, object{"type": "tool_result", "tool_use_id": toolUseID(r.CallID), "content": r.Text, "is_error": r.Failed})
 	}
-	if m.Text != "" {
+	if strings.TrimSpace(m.Text) != "" {
 		content = append(content, object{"type": "text", "text": m.Text})
 	}
 	for _, c := range m.Calls {
@@ -86,7 +95,18 @@ func blocks(m Message) (content []any) {
 }
 
 func toolUse(c Call) object {
-	return object{"type": "tool_use", "id": c.ID, "name": c.Tool, "input": c.arguments()}
+	return object{"type": "tool_use", "id": toolUseID(c.ID), "name": c.Tool, "input": c.arguments()}
+}
+
+// toolUseID keeps to the characters that Messages allows, since a session may
+// have begun with another service.
+func toolUseID(id string) string {
+	return strings.Map(func(c rune) rune {
+		if c == '-' || c < unicode.MaxASCII && (unicode.IsLetter(c) || unicode.IsDigit(c)) {
+			return c
+		}
+		return '_'
+	}, id)
 }
 
 func (d *messages) read(event gjson.Result, a *answer) error {
@@ -107,7 +127,7 @@ func (d *messages) read(event gjson.Result, a *answer) error {
 		case "max_tokens", "model_context_window_exceeded":
 			a.Unfinished = outOfTokens
 		case "refusal":
-			a.Unfinished = declined
+			a.Unfinished = strings.TrimSuffix(declined+": "+text.Line(event.Get("delta.stop_details.explanation").Str, 300), ": ")
 		}
 	case "message_stop":
 		a.ended = true
@@ -136,8 +156,8 @@ func (d *messages) field(name string) *strings.Builder {
 func (d *messages) finish(a *answer) {
 	switch kind := d.start.Get("type").Str; kind {
 	case "text":
-		if text := d.field("text").String(); strings.TrimSpace(text) != "" { // a blank one is refused
-			a.verbatim = append(a.verbatim, object{"type": kind, "text": text})
+		if said := d.field("text").String(); strings.TrimSpace(said) != "" { // a blank one is refused
+			a.verbatim = append(a.verbatim, object{"type": kind, "text": said})
 		}
 	case "thinking":
 		a.verbatim = append(a.verbatim, object{"type": kind, "thinking": d.field("thinking").String(), "signature": d.field("signature").String()})

@@ -23,7 +23,11 @@ func (responses) body(model string, req Request) object {
 			input = append(input, object{"type": "function_call_output", "call_id": r.CallID, "output": r.Text})
 		}
 		if m.Text != "" {
-			input = append(input, object{"role": openAIRole(m), "content": m.Text})
+			message := object{"role": openAIRole(m), "content": m.Text}
+			if m.Phase != "" {
+				message["phase"] = m.Phase
+			}
+			input = append(input, message)
 		}
 		for _, c := range m.Calls {
 			input = append(input, object{"type": "function_call", "call_id": c.ID, "name": c.Tool, "arguments": string(c.arguments())})
@@ -32,7 +36,8 @@ func (responses) body(model string, req Request) object {
 	body := object{"model": model, "instructions": req.System, "input": input, "stream": true, "store": false}
 	var tools []object
 	for _, t := range req.Tools {
-		tools = append(tools, object{"type": "function", "name": t.Name, "description": t.Description, "parameters": t.Input, "strict": false})
+		description, schema := t.offered()
+		tools = append(tools, object{"type": "function", "name": t.Name, "description": description, "parameters": schema, "strict": false})
 	}
 	if tools != nil {
 		body["tools"] = tools
@@ -82,7 +87,7 @@ func (d responses) read(event gjson.Result, a *answer) error {
 func (responses) item(item gjson.Result, a *answer) {
 	switch item.Get("type").Str {
 	case "reasoning":
-		for _, part := range item.Get("summary").Array() {
+		for _, part := range append(item.Get("summary").Array(), item.Get("content").Array()...) {
 			a.write(harness.EventReasoning, part.Get("text").Str+"\n\n")
 		}
 		a.flush()
@@ -90,6 +95,11 @@ func (responses) item(item gjson.Result, a *answer) {
 			return // the service could not read it again
 		}
 	case "message":
+		phase := item.Get("phase").Str
+		if a.Phase == "commentary" && phase == "final_answer" {
+			a.Text = "" // it was heard, and is no part of the answer
+		}
+		a.Phase = phase
 		for _, part := range item.Get("content").Array() {
 			a.write(harness.EventMessage, part.Get("text").Str+part.Get("refusal").Str)
 			if part.Get("type").Str == "refusal" {
