@@ -1,6 +1,7 @@
 package embed
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 
 const (
 	maxSent         = 2000 // bytes of a text: about 500 tokens, which small models accept
+	minSent         = 125  // and the least to which a refused one is cut
 	maxResponse     = 16 << 20
 	endpointTimeout = 2 * time.Minute
 )
@@ -59,6 +61,9 @@ func (e *Endpoint) Name() string { return e.model + "@" + e.url.Host }
 
 // Query implements [Embedder].
 func (e *Endpoint) Query(ctx context.Context, query string) ([]float32, error) {
+	if strings.TrimSpace(query) == "" { // which OpenAI refuses
+		return nil, nil
+	}
 	vectors, err := e.Passages(ctx, []string{query})
 	if err != nil {
 		return nil, err
@@ -72,12 +77,7 @@ func (e *Endpoint) Passages(ctx context.Context, texts []string) ([][]float32, e
 	for i, t := range texts {
 		input[i] = text.Head(e.redactor.String(t), maxSent)
 	}
-	var vectors [][]float32
-	client := httpcall.Client{Header: httpcall.Bearer(e.key), Timeout: endpointTimeout, Limit: maxResponse, Retry: httpcall.Passing()}
-	reply, err := client.Call(ctx, http.MethodPost, e.url.String(), map[string]any{"model": e.model, "input": input})
-	if err == nil {
-		vectors, err = readVectors(reply.Body, len(texts))
-	}
+	vectors, err := e.embed(ctx, input)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -86,6 +86,37 @@ func (e *Endpoint) Passages(ctx context.Context, texts []string) ([][]float32, e
 			Fix("Check that the server is up, that it has the model, and the key in REINS_EMBED_API_KEY. Recall by words works meanwhile.")
 	}
 	return vectors, nil
+}
+
+// embed asks for less each time that the server may have found a request too large:
+// half of the texts, and then half of one text. Servers differ in both limits, and
+// one refused text would otherwise hold up all that come after it.
+func (e *Endpoint) embed(ctx context.Context, input []string) ([][]float32, error) {
+	client := httpcall.Client{Header: httpcall.Bearer(e.key), Timeout: endpointTimeout, Limit: maxResponse, Retry: httpcall.Passing()}
+	reply, err := client.Call(ctx, http.MethodPost, e.url.String(), map[string]any{"model": e.model, "input": input})
+	switch {
+	case err == nil:
+		return readVectors(reply.Body, len(input))
+	case !mayBeTooLarge(reply):
+	case len(input) > 1:
+		first, err := e.embed(ctx, input[:len(input)/2])
+		if err != nil {
+			return nil, err
+		}
+		second, err := e.embed(ctx, input[len(input)/2:])
+		return append(first, second...), err
+	case len(input) == 1 && len(input[0]) > minSent:
+		return e.embed(ctx, []string{text.Head(input[0], len(input[0])/2)})
+	}
+	return nil, err
+}
+
+func mayBeTooLarge(r httpcall.Reply) bool {
+	switch r.Status {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	}
+	return r.Status == http.StatusInternalServerError && bytes.Contains(r.Body, []byte("too large")) // llama.cpp
 }
 
 func readVectors(answer []byte, want int) ([][]float32, error) {

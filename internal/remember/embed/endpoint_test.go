@@ -1,6 +1,7 @@
 package embed
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -93,5 +94,34 @@ func TestEndpointWaitsOutARateLimit(t *testing.T) {
 	})
 	if got, err := e.Passages(t.Context(), []string{"text"}); err != nil || !reflect.DeepEqual(got, [][]float32{{1, 2}}) {
 		t.Errorf("%v, %v", got, err)
+	}
+}
+
+func TestEndpointSendsLessToAServerWithLowLimits(t *testing.T) {
+	e := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		var request struct{ Input []string }
+		if json.NewDecoder(r.Body).Decode(&request) != nil || len(request.Input) > 2 {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		var lengths [][]int
+		for _, text := range request.Input {
+			if text == "" || len(text) > 600 {
+				http.Error(w, "input (700 tokens) is too large to process", http.StatusInternalServerError)
+				return
+			}
+			lengths = append(lengths, []int{len(text)})
+		}
+		_ = json.NewEncoder(w).Encode(map[string]any{"embeddings": lengths})
+	})
+	got, err := e.Passages(t.Context(), []string{"a", "bb", strings.Repeat("c ", 1000), "dddd", "eeeee"})
+	if err != nil || !reflect.DeepEqual(got, [][]float32{{1}, {2}, {500}, {4}, {5}}) {
+		t.Errorf("%v, %v", got, err)
+	}
+	if _, err := e.Passages(t.Context(), []string{"a", ""}); !fault.Is(err, EndpointFailed) {
+		t.Errorf("a refusal that less does not mend: %v", err)
+	}
+	if got, err := e.Query(t.Context(), ""); got != nil || err != nil {
+		t.Errorf("an empty query: %v, %v", got, err)
 	}
 }

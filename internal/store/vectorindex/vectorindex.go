@@ -91,7 +91,7 @@ func (c client) call(ctx context.Context, method, path string, request, answer a
 }
 
 func (c client) exchange(ctx context.Context, method, path string, request, answer any) error {
-	api := httpcall.Client{Timeout: requestTimeout, Limit: maxResponse}
+	api := httpcall.Client{Timeout: requestTimeout, Limit: maxResponse, Retry: httpcall.Passing()} // every operation can be repeated
 	if c.key != "" {
 		api.Header = http.Header{c.keyHeader: {c.key}}
 	}

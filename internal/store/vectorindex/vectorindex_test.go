@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/reins/reins/fault"
@@ -57,5 +58,23 @@ func TestBadAddress(t *testing.T) {
 		if _, err := vectorindex.Open("qdrant", address, ""); !fault.Is(err, fault.Invalid) {
 			t.Errorf("%q: %v", address, err)
 		}
+	}
+}
+
+func TestRateLimitIsWaitedOut(t *testing.T) {
+	var calls atomic.Int32
+	limited := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if calls.Add(1) == 1 {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+		fmt.Fprint(w, "{}")
+	}))
+	defer limited.Close()
+	server, err := vectorindex.Open("qdrant", limited.URL, "")
+	if err == nil {
+		_, err = server.Collections(t.Context())
+	}
+	if err != nil {
+		t.Error(err)
 	}
 }
