@@ -62,7 +62,7 @@ services:
 
   libsql:
     profiles: [libsql]
-    image: ghcr.io/tursodatabase/libsql-server:latest
+    image: ghcr.io/tursodatabase/libsql-server:v0.24.33
     restart: unless-stopped
     ports:
       - 127.0.0.1:8080:8080

@@ -11,10 +11,13 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/host/httpcall"
+	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/host/text"
 )
 
 const maxAnswer = 64 << 20
+
+type object = map[string]any
 
 // OpenLibSQL opens or creates the hub at a libsql://, https:// or http:// address.
 func OpenLibSQL(ctx context.Context, address, token string) (*Hub, error) {
@@ -24,20 +27,30 @@ func OpenLibSQL(ctx context.Context, address, token string) (*Hub, error) {
 			Fix("Write it as libsql://HOST or http://HOST:PORT, and give the token as sync.token.")
 	}
 	if u.Scheme == "libsql" {
-		u.Scheme = "https"
+		if u.Scheme = "https"; u.Query().Get("tls") == "0" { // as libSQL's own clients read it
+			u.Scheme = "http"
+		}
 	}
 	token, u.RawQuery = cmp.Or(token, u.Query().Get("authToken")), ""
-	c := &libSQL{u, httpcall.Client{Header: httpcall.Bearer(token), Timeout: Patience, Limit: maxAnswer}}
+	c := &libSQL{url: u, token: token}
+	// Turso's local server keeps no stream open, and refuses a request to close one.
+	if _, err := c.post(ctx, []object{{"type": "close"}}); err == nil {
+		c.closes = true
+	} else if status := httpcall.Refused(err); status != http.StatusBadRequest && status != http.StatusInternalServerError {
+		return nil, c.explain(ctx, err)
+	}
 	if _, err := c.Run(ctx, []Statement{{SQL: Schema}}); err != nil {
 		return nil, err
 	}
 	return On(c), nil
 }
 
-// libSQL speaks version 2 of the Hrana protocol over HTTP, with a stream for each request.
+// libSQL speaks version 2 of the Hrana protocol over HTTP, with a stream for each
+// request. The same request closes it, so no baton or base_url is ever needed.
 type libSQL struct {
 	url    *url.URL
-	client httpcall.Client
+	token  string
+	closes bool
 }
 
 func (c *libSQL) Scrub(context.Context) error { return nil }
@@ -45,7 +58,6 @@ func (c *libSQL) Scrub(context.Context) error { return nil }
 func (c *libSQL) Close() error { return nil }
 
 func (c *libSQL) Run(ctx context.Context, statements []Statement) (all [][]string, err error) {
-	type object = map[string]any
 	var requests []object
 	for _, s := range statements {
 		args := make([]object, len(s.Args))
@@ -57,13 +69,12 @@ func (c *libSQL) Run(ctx context.Context, statements []Statement) (all [][]strin
 		}
 		requests = append(requests, object{"type": "execute", "stmt": object{"sql": s.SQL, "args": args, "named_args": []object{}, "want_rows": true}})
 	}
-	answer, err := c.post(ctx, object{"baton": nil, "requests": requests})
-	if err != nil {
-		return nil, err
+	if c.closes {
+		requests = append(requests, object{"type": "close"})
 	}
-	// Turso's local server keeps no stream open, and refuses a request to close one.
-	if baton := gjson.GetBytes(answer, "baton").Str; baton != "" {
-		_, _ = c.post(ctx, object{"baton": baton, "requests": []object{{"type": "close"}}}) // else it expires
+	answer, err := c.post(ctx, requests)
+	if err != nil {
+		return nil, c.explain(ctx, err)
 	}
 	results := gjson.GetBytes(answer, "results").Array()
 	if !gjson.ValidBytes(answer) || len(results) < len(statements) {
@@ -84,19 +95,21 @@ func (c *libSQL) Run(ctx context.Context, statements []Statement) (all [][]strin
 	return all, nil
 }
 
-func (c *libSQL) post(ctx context.Context, pipeline any) ([]byte, error) {
-	reply, err := c.client.Call(ctx, http.MethodPost, c.url.JoinPath("v2", "pipeline").String(), pipeline)
-	switch status := httpcall.Refused(err); {
-	case err == nil:
-		return reply.Body, nil
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case status == http.StatusUnauthorized, status == http.StatusForbidden: // whose body may repeat the token
-		return nil, c.failed(fmt.Sprint(status, " ", http.StatusText(status))).Fix("Set sync.token to a token that may read and write the database.")
+func (c *libSQL) post(ctx context.Context, requests []object) ([]byte, error) {
+	client := httpcall.Client{Header: httpcall.Bearer(c.token), Timeout: Patience, Limit: maxAnswer}
+	reply, err := client.Call(ctx, http.MethodPost, c.url.JoinPath("v2", "pipeline").String(), object{"baton": nil, "requests": requests})
+	return reply.Body, err
+}
+
+func (c *libSQL) explain(ctx context.Context, err error) error {
+	if status := httpcall.Refused(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return c.failed(err.Error()).Fix("Set sync.token to a token that may read and write the database.")
 	}
-	return nil, c.failed(err.Error()).Fix(CheckServer)
+	return cmp.Or[error](ctx.Err(), c.failed(err.Error()).Fix(CheckServer))
 }
 
 func (c *libSQL) failed(cause string) *fault.Error {
-	return fault.New(fault.Unavailable, "libSQL at %s: %s", c.url.Host, text.Line(cause, 300))
+	var hide redact.Redactor
+	hide.Add(c.token)
+	return fault.New(fault.Unavailable, "libSQL at %s: %s", c.url.Host, text.Line(hide.String(cause), 300))
 }

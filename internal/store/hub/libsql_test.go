@@ -20,18 +20,18 @@ func TestLibSQLSendsItsTokenAndClosesItsStream(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		switch r.Header.Get("Authorization") {
 		case "Bearer good-token":
-			closed.Store(gjson.GetBytes(body, "baton").Str == "b1" && gjson.GetBytes(body, "requests.0.type").Str == "close")
-			_, _ = io.WriteString(w, `{"baton":"b1","results":[{"type":"ok"}]}`)
+			closed.Store(gjson.GetBytes(body, "requests.#.type").Raw == `["execute","close"]`)
+			_, _ = io.WriteString(w, `{"results":[{"type":"ok"}]}`)
 		case "Bearer reader-token":
 			_, _ = io.WriteString(w, `{"results":[{"type":"error","error":{"message":"writes are blocked"}}]}`)
 		case "":
 			_, _ = io.WriteString(w, "<html>")
 		default:
-			w.WriteHeader(http.StatusUnauthorized)
+			http.Error(w, r.Header.Get("Authorization"), http.StatusUnauthorized)
 		}
 	}))
 	defer server.Close()
-	if _, err := hub.OpenLibSQL(t.Context(), server.URL+"?authToken=good-token", ""); err != nil || !closed.Load() {
+	if _, err := hub.OpenLibSQL(t.Context(), "libsql://"+server.Listener.Addr().String()+"?tls=0&authToken=good-token", ""); err != nil || !closed.Load() {
 		t.Errorf("got %v; stream closed: %v", err, closed.Load())
 	}
 	for token, want := range map[string]string{"reader-token": "writes are blocked", "bad-token": "401", "": "not that of a libSQL server"} {
