@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -150,7 +151,9 @@ func (b *Broker) send(ctx context.Context, s *session, c *Call, arguments json.R
 // call returns what a tool answered, as text.
 func (s *session) call(ctx context.Context, tool string, arguments json.RawMessage) (string, error) {
 	result, err := s.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	if err != nil {
+	if refused, ok := errors.AsType[*fault.Error](err); ok { // for want of a login
+		return "", refused
+	} else if err != nil {
 		return "", fault.New(CodeFailed, "the call of %s failed: %s", tool, text.Line(s.hide.String(err.Error()), 500)).
 			Fix("Check its arguments. If it changes data, look at the server before you ask again.")
 	}

@@ -91,7 +91,7 @@ func (b *Broker) Connections() []Connection {
 	for _, name := range slices.Sorted(maps.Keys(b.Servers)) {
 		if address := b.Servers[name].URL; address != "" {
 			saved, _ := b.keyring(name).load() // one that cannot be read calls for a login too
-			all = append(all, Connection{name, redact.String(address), saved != nil})
+			all = append(all, Connection{name, redact.String(address), saved.Token != nil})
 		}
 	}
 	return all

@@ -1,6 +1,7 @@
 package connect_test
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"sync"
@@ -99,6 +100,30 @@ func TestLoginIgnoresAForgedAnswerAndReportsARefusal(t *testing.T) {
 	}})
 	if !fault.Is(err, connect.CodeSignIn) || !strings.Contains(err.Error(), "access_denied") || visits != 1 {
 		t.Errorf("after %d visits: %v", visits, err)
+	}
+}
+
+func TestLoginAsksForWhatCallsHaveLacked(t *testing.T) {
+	b, server := start(t)
+	server.GuardOnly(map[string]string{"list_notes": "notes", "whoami": "profile"})
+	if needed, err := b.Login(t.Context(), "notes", connect.Login{Visit: notestest.Browse}); err != nil || needed {
+		t.Fatalf("before any call: %v, %v", needed, err)
+	}
+	call := func(tool string) *fault.Error {
+		c, err := b.Call(t.Context(), connect.Request{Connection: "notes", Tool: tool})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return c.Error
+	}
+	for i, tool := range []string{"list_notes", "whoami"} { // without a token, and then without the scope
+		if f := call(tool); f == nil || f.Code != connect.CodeSignIn || b.Connections()[0].SignedIn != (i > 0) {
+			t.Fatalf("%s before its login: %+v, %+v", tool, f, b.Connections())
+		}
+		signIn(t, b)
+		if f := cmp.Or(call(tool), call("list_notes")); f != nil {
+			t.Errorf("after the login for %s: %+v", tool, f)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -11,10 +12,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
@@ -25,7 +29,8 @@ import (
 
 const loginFormat = 1
 
-// A login is a token and what is needed to renew it.
+// A login is a token and what is needed to renew it. It has no token if the server
+// has asked for one, and nobody has signed in yet.
 type login struct {
 	Version      int              `json:"version"`
 	Token        *oauth2.Token    `json:"token"`
@@ -34,6 +39,10 @@ type login struct {
 	TokenURL     string           `json:"token_url,omitempty"`
 	AuthStyle    oauth2.AuthStyle `json:"auth_style,omitempty"`
 	Resource     string           `json:"resource,omitempty"`
+	// Scopes are those granted, and those that the server has missed since.
+	Scopes []string `json:"scopes,omitempty"`
+	// Challenge is how the server last refused a call, in WWW-Authenticate.
+	Challenge []string `json:"challenge,omitempty"`
 }
 
 // A keyring is the saved login of one connection. It is sealed under the server's
@@ -59,30 +68,30 @@ func (k *keyring) signIn(why string) error {
 	return fault.New(CodeSignIn, "the connection %s %s", k.name, why).Fix("A person can sign in with `reins connections login %s`.", k.name)
 }
 
-// load returns nil if there is no login.
+// load returns an empty login if there is none, or none that can be read.
 func (k *keyring) load() (*login, error) {
 	sealed, err := os.ReadFile(k.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return new(login), nil
 	} else if err != nil {
-		return nil, err
+		return new(login), err
 	}
 	v, err := openVault(filepath.Dir(k.path))
 	if err != nil {
-		return nil, err
+		return new(login), err
 	}
 	var l login
 	data, err := v.Unseal(filepath.Base(k.path)+k.url, sealed)
 	if err != nil || json.Unmarshal(data, &l) != nil || l.Version != loginFormat {
-		return nil, k.signIn("has a login that is damaged, or was made for another address or by a newer Reins")
+		return new(login), k.signIn("has a login that is damaged, or was made for another address or by a newer Reins")
 	}
 	k.conceal(&l)
 	return &l, nil
 }
 
 func (k *keyring) conceal(l *login) {
-	for _, secret := range []string{l.Token.AccessToken, l.Token.RefreshToken, l.ClientSecret} {
-		k.hide.Add(secret)
+	if l.Token != nil {
+		k.hide.Add(l.Token.AccessToken, l.Token.RefreshToken, l.ClientSecret)
 	}
 }
 
@@ -120,7 +129,7 @@ func (k *keyring) renew(spent string) (l *login, err error) {
 		switch l, err = k.load(); {
 		case err != nil:
 			return err
-		case l == nil:
+		case l.Token == nil:
 			return k.signIn("needs a login")
 		case l.Token.AccessToken != spent:
 			return nil
@@ -135,8 +144,8 @@ func (k *keyring) renew(spent string) (l *login, err error) {
 			EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.Token.RefreshToken}, "resource": {l.Resource}},
 		}
 		l.Token, err = request.Token(ctx)
-		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_client") {
-			return errors.Join(k.signIn("has a login that has expired or was revoked"), os.Remove(k.path))
+		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && slices.Contains([]string{"invalid_grant", "invalid_client", "unauthorized_client"}, refusal.ErrorCode) {
+			return errors.Join(k.signIn("has a login that has expired or was revoked"), k.save(&login{Scopes: l.Scopes, Challenge: l.Challenge}))
 		} else if err != nil {
 			return err
 		}
@@ -151,10 +160,10 @@ func (k *keyring) TokenSource(context.Context) (oauth2.TokenSource, error) { ret
 // Token returns nil for a connection with no login, whose server may need none.
 func (k *keyring) Token() (*oauth2.Token, error) {
 	l, err := k.load()
-	if l != nil && !l.Token.Valid() {
+	if l.Token != nil && !l.Token.Valid() {
 		l, err = k.renew(l.Token.AccessToken)
 	}
-	if err != nil || l == nil {
+	if err != nil {
 		return nil, err
 	}
 	return l.Token, nil
@@ -164,11 +173,39 @@ func (k *keyring) Token() (*oauth2.Token, error) {
 // can only renew the token that the server refused.
 func (k *keyring) Authorize(_ context.Context, req *http.Request, resp *http.Response) error {
 	resp.Body.Close()
+	challenge := resp.Header.Values("WWW-Authenticate")
 	if resp.StatusCode == http.StatusForbidden {
-		return k.signIn("is not allowed to do this")
+		return cmp.Or(k.note(challenge), k.signIn("is not allowed to do this"))
 	}
 	var spent string
 	_, _ = fmt.Sscanf(req.Header.Get("Authorization"), "Bearer %s", &spent) // there may be none
 	_, err := k.renew(spent)
+	if fault.Is(err, CodeSignIn) {
+		return cmp.Or(k.note(challenge), err)
+	}
 	return err
+}
+
+// note keeps a server's challenge for the next login. A server may ask for a
+// login, or for another scope, only when a certain tool is called.
+func (k *keyring) note(challenge []string) error {
+	parsed, _ := oauthex.ParseWWWAuthenticate(challenge) // one that cannot be read asks for nothing
+	if len(parsed) == 0 {
+		return nil
+	}
+	return k.locked(func() error {
+		l, err := k.load()
+		if err != nil {
+			return err
+		}
+		l.Challenge = challenge
+		for _, c := range parsed {
+			l.Scopes = union(l.Scopes, strings.Fields(c.Params["scope"]))
+		}
+		return k.save(l)
+	})
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

@@ -52,6 +52,7 @@ func (b *Broker) Login(ctx context.Context, name string, how Login) (needed bool
 	}
 	defer door.Close()
 
+	earlier, _ := k.load() // one that cannot be read is replaced
 	var resource string
 	redirect := "http://" + door.Addr().String() + "/callback"
 	config := &auth.AuthorizationCodeHandlerConfig{
@@ -60,6 +61,7 @@ func (b *Broker) Login(ctx context.Context, name string, how Login) (needed bool
 			ClientName: "Reins", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 		}},
+		ScopeFilter: func(discovered []string) []string { return union(discovered, earlier.Scopes) },
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 			consent, err := url.Parse(args.URL)
 			if err != nil {
@@ -74,6 +76,7 @@ func (b *Broker) Login(ctx context.Context, name string, how Login) (needed bool
 				return k.save(&login{
 					Token: t, ClientID: c.ClientID, ClientSecret: c.ClientSecret,
 					TokenURL: c.Endpoint.TokenURL, AuthStyle: c.Endpoint.AuthStyle, Resource: resource,
+					Scopes: c.Scopes, Challenge: earlier.Challenge,
 				})
 			})
 		},
@@ -88,15 +91,33 @@ func (b *Broker) Login(ctx context.Context, name string, how Login) (needed bool
 	if err != nil {
 		return false, err
 	}
-	client, err := dial(ctx, k.url, &askOnce{OAuthHandler: handler})
-	if err != nil {
-		if err = k.explain(err); fault.Is(err, CodeFailed) {
-			err = fault.From(err).Fix("Check the address. A server that registers no clients needs --client-id, or --token-stdin.")
-		}
-		return false, err
+	if err = k.explain(k.provoke(ctx, &askOnce{OAuthHandler: handler}, earlier.Challenge)); fault.Is(err, CodeFailed) {
+		err = fault.From(err).Fix("Check the address. A server that registers no clients needs --client-id, or --token-stdin.")
 	}
-	_ = client.Close() // the login is saved, whatever becomes of this session
-	return needed, nil
+	return needed && err == nil, err
+}
+
+// provoke has the server ask for a login. If it lets anyone list its tools, the
+// challenge of an earlier call stands in.
+func (k *keyring) provoke(ctx context.Context, handler *askOnce, challenge []string) error {
+	client, err := dial(ctx, k.url, handler)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if !handler.asked {
+		_, _ = client.ListTools(ctx, nil) // all that matters is whether the handler is asked
+	}
+	if handler.asked || challenge == nil {
+		return handler.err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, k.url, nil)
+	if err != nil {
+		return err
+	}
+	return handler.Authorize(ctx, req, &http.Response{
+		StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": challenge}, Body: http.NoBody,
+	})
 }
 
 // askOnce keeps a client that tries several ways to connect from sending the

@@ -3,9 +3,11 @@
 package notestest
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -14,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 	"golang.org/x/oauth2"
 )
 
@@ -35,6 +38,8 @@ type Server struct {
 	refresh   map[string]bool
 	refreshes int
 	lifetime  int
+	guarded   map[string]string // a tool to the scope that it needs
+	granted   []string          // the scopes of the last login
 }
 
 // New starts a server that the caller must close.
@@ -101,15 +106,29 @@ func (s *Server) notebook() *mcp.Server {
 }
 
 func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // the handler reports a broken request
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	s.mu.Lock()
 	known := s.access[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
+	scope, granted, open := s.guarded[gjson.GetBytes(body, "params.name").Str], s.granted, s.guarded != nil
 	s.mu.Unlock()
-	if !known {
-		w.Header().Set("WWW-Authenticate", "Bearer")
+	switch {
+	case !known && (!open || scope != ""):
+		w.Header().Set("WWW-Authenticate", `Bearer scope="`+scope+`"`)
 		w.WriteHeader(http.StatusUnauthorized)
-		return
+	case scope != "" && !slices.Contains(granted, scope):
+		w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="`+scope+`"`)
+		w.WriteHeader(http.StatusForbidden)
+	default:
+		s.mcp.ServeHTTP(w, r)
 	}
-	s.mcp.ServeHTTP(w, r)
+}
+
+// GuardOnly lets anyone in, but for calls of the tools that are given a scope.
+func (s *Server) GuardOnly(scopes map[string]string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.guarded = scopes
 }
 
 // authorize consents at once.
@@ -117,7 +136,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	code := rand.Text()
-	s.codes[code] = r.FormValue("code_challenge")
+	s.codes[code], s.granted = r.FormValue("code_challenge"), strings.Fields(r.FormValue("scope"))
 	http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
 }
 
