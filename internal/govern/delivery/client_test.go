@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/fault"
 )
 
@@ -18,7 +21,7 @@ import (
 func serve(t *testing.T, handler http.HandlerFunc) (*client, *[]time.Duration) {
 	s := httptest.NewServer(handler)
 	t.Cleanup(s.Close)
-	env := map[string]string{"GITHUB_API_URL": s.URL, "GITHUB_TOKEN": "dummy-token"}
+	env := map[string]string{"GITHUB_API_URL": s.URL, "GH_TOKEN": "dummy-token"}
 	c := must(Connect(Repository{Provider: GitHub}, func(name string) string { return env[name] })).(*github).client
 	var waits []time.Duration
 	c.wait = func(_ context.Context, d time.Duration) error {
@@ -145,5 +148,36 @@ func TestCodeupRefusesAnEditWithStatusOK(t *testing.T) {
 	c, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"result": false}`) })
 	if err := (&codeup{client: c}).Describe(t.Context(), Pull{Number: 1}, "proof"); !fault.Is(err, Failed) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestEnterpriseAddressesAndTokens(t *testing.T) {
+	for host, want := range map[string][2]string{
+		"acme.ghe.com": {"=https://api.acme.ghe.com.", "cloud"},
+		"git.invalid":  {"=https://git.invalid/api/v3.", "server"},
+	} {
+		env := map[string]string{"GH_TOKEN": "cloud", "GH_ENTERPRISE_TOKEN": "server"}
+		repo, getenv := Repository{Provider: GitHub, Host: host}, func(name string) string { return env[name] }
+		if _, err := Connect(repo, getenv); err == nil || !strings.HasSuffix(fault.From(err).Remedy, want[0]) {
+			t.Errorf("%s: %+v", host, fault.From(err))
+		}
+		env["GITHUB_API_URL"] = "https://api.invalid"
+		if got := must(Connect(repo, getenv)).(*github).token; got != want[1] {
+			t.Errorf("%s gets the token %q", host, got)
+		}
+	}
+}
+
+func TestForkWithinAnOrganization(t *testing.T) {
+	c, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			fmt.Fprint(w, `[{"number": 1, "head": {"repo": {"full_name": "acme/shop"}}}]`)
+			return
+		}
+		fmt.Fprintf(w, `{"number": 2, "head": {"repo": {"full_name": %q}}}`, gjson.GetBytes(must(io.ReadAll(r.Body)), "head_repo").Str)
+	})
+	g := &github{c, Repository{Path: "acme/shop"}}
+	if p, err := g.Open(t.Context(), Subject{Source: Repository{Path: "acme/fork"}}, "title", ""); err != nil || p.Number != 2 || p.Source != "acme/fork" {
+		t.Errorf("got %+v, %v", p, err)
 	}
 }

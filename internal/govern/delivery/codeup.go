@@ -131,7 +131,7 @@ func (c *codeup) Eligible(ctx context.Context, _ Pull, u User) (bool, error) {
 	if fault.Is(err, fault.NotFound) {
 		return false, nil
 	}
-	return member.Get("userId").Str == u.ID && slices.Contains([]string{"ENABLED", "NORMAL_USING"}, member.Get("status").Str), err
+	return member.Get("userId").Str == u.ID && slices.Contains([]string{"ENABLED", "NORMAL_USING", "UNVISITED"}, member.Get("status").Str), err
 }
 
 // WasDraft has no history to go by. The marker records what the hand-off saw.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,8 +68,14 @@ func (g *github) Open(ctx context.Context, s Subject, title, body string) (Pull,
 	if err != nil {
 		return Pull{}, err
 	}
+	draft := map[string]any{"title": title, "body": body, "head": head, "base": s.Base, "draft": true}
+	if s.Source.Owner() == g.repo.Owner() && s.Source.Path != g.repo.Path {
+		// A fork within one organization is not told from its parent by the owner's name.
+		draft["head_repo"] = s.Source.Path
+		open = slices.DeleteFunc(open, func(p gjson.Result) bool { return githubPull(p).Source != s.Source.Path })
+	}
 	if len(open) == 0 {
-		resp, err := g.do(ctx, call{http.MethodPost, g.path("/pulls"), map[string]any{"title": title, "body": body, "head": head, "base": s.Base, "draft": true}, true})
+		resp, err := g.do(ctx, call{http.MethodPost, g.path("/pulls"), draft, true})
 		return githubPull(resp.Result), err
 	}
 	// An existing pull request takes a moment to notice a push.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,12 +89,20 @@ func Connect(repo Repository, getenv func(string) string) (Provider, error) {
 		base = cmp.Or(getenv("YUNXIAO_API_BASE_URL"), "https://openapi-rdc.aliyuncs.com")
 		c.header.Set("X-Yunxiao-Token", c.token)
 	} else {
-		c.name, c.variable, c.token = "GitHub", "GH_TOKEN", strings.TrimSpace(cmp.Or(getenv("GH_TOKEN"), getenv("GITHUB_TOKEN")))
+		// As for gh, a server of one's own has variables of its own, which come first.
+		variables, usual := []string{"GH_TOKEN", "GITHUB_TOKEN"}, "https://api."+repo.Host
+		if repo.Host != "github.com" && !strings.HasSuffix(repo.Host, ".ghe.com") {
+			variables, usual = append([]string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}, variables...), "https://"+repo.Host+"/api/v3"
+		}
+		c.name, c.variable = "GitHub", "GH_TOKEN"
+		if i := slices.IndexFunc(variables, func(name string) bool { return getenv(name) != "" }); i >= 0 {
+			c.variable, c.token = variables[i], strings.TrimSpace(getenv(variables[i]))
+		}
 		if base = getenv("GITHUB_API_URL"); base == "" && repo.Host != "github.com" {
 			return nil, fault.New(BadRemote, "Reins does not send a token to %s on the word of a remote", repo.Host).
-				Fix("Set GITHUB_API_URL=https://%s/api/v3.", repo.Host)
+				Fix("Set GITHUB_API_URL=%s.", usual)
 		}
-		base = cmp.Or(base, "https://api.github.com")
+		base = cmp.Or(base, usual)
 		c.header.Set("Authorization", "Bearer "+c.token)
 		c.header.Set("Accept", "application/vnd.github+json")
 		c.header.Set("X-GitHub-Api-Version", "2022-11-28")

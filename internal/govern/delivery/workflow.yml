@@ -25,13 +25,13 @@ jobs:
       - name: Require a pinned Reins
         if: vars.REINS_REPOSITORY == '' || vars.REINS_REF == ''
         run: echo "::error::Set the variables REINS_REPOSITORY and REINS_REF." && exit 1
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           repository: ${{ vars.REINS_REPOSITORY }}
           ref: ${{ vars.REINS_REF }}
           path: reins
           persist-credentials: false
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
         with:
           go-version-file: reins/go.mod
           cache-dependency-path: reins/go.sum
@@ -39,7 +39,7 @@ jobs:
         working-directory: reins
         run: go build -o "$RUNNER_TEMP/reins" ./cmd/reins
 
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           path: project
@@ -70,7 +70,7 @@ jobs:
           fi
           "$RUNNER_TEMP/reins" check "$@"
           "$RUNNER_TEMP/reins" receipt export last > "$RUNNER_TEMP/receipt.json"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: receipt
           path: ${{ runner.temp }}/receipt.json
