@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/reins/reins/internal/host/text"
 )
 
 // assign stores a value from the file, a variable or a default in v. If the
@@ -24,9 +26,9 @@ func assign(v reflect.Value, tag reflect.StructTag, value any) (want string) {
 	s := strings.TrimSpace(fmt.Sprint(value))
 	switch v.Interface().(type) {
 	case time.Duration:
-		d, err := time.ParseDuration(strings.ToLower(s))
+		d, err := text.Duration(s)
 		if err != nil || d <= 0 {
-			return `a duration with its unit, such as "90s" or "15m"`
+			return `a duration, such as "90s", "15m" or a number of seconds`
 		}
 		v.SetInt(int64(d))
 	case int:

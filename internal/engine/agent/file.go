@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/host/frontmatter"
+	"github.com/reins/reins/internal/host/text"
 )
 
 const (
@@ -102,8 +102,8 @@ func (a *Agent) readers() map[string]reader {
 			return expect(*a.Write || s == "false" || s == "no" || s == "off", "true or false")
 		}),
 		"timeout": scalar(func(s string) (err error) {
-			a.Timeout, err = time.ParseDuration(strings.ToLower(strings.ReplaceAll(s, " ", "")))
-			return expect(err == nil && a.Timeout > 0, "a time with its unit, such as 90s or 10m")
+			a.Timeout, err = text.Duration(s)
+			return expect(err == nil && a.Timeout > 0, "a time, such as 90s, 10m or a number of seconds")
 		}),
 		"max_cost": scalar(func(s string) (err error) {
 			a.MaxCost, err = strconv.ParseFloat(strings.TrimPrefix(s, "$"), 64)

@@ -34,7 +34,7 @@ func TestParseNamesTheLine(t *testing.T) {
 		"---\nfuture: x\nversion: 2\n---":         "a.md:3: this build reads version 1",
 		"---\nmodel: x\ndescription: a: b\n---":   "a.md:3: the front matter is not valid",
 		"---\nwrite: maybe\n---":                  "a.md:2: write",
-		"---\ntimeout: 10\n---":                   "a.md:2: timeout",
+		"---\ntimeout: soon\n---":                 "a.md:2: timeout",
 		"---\nmax_cost: NaN\n---":                 "a.md:2: max_cost",
 		"---\nmax_cost: 1,50\n---":                "a.md:2: max_cost",
 		"---\ntools: []\n---":                     "a.md:2: tools",

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/text"
 )
 
 const (
@@ -71,7 +72,7 @@ type Command struct {
 	Paths []string `toml:"paths,omitempty" json:"paths,omitempty"`
 	// Profile is the lowest profile that runs it.
 	Profile Profile `toml:"profile,omitempty" json:"profile,omitempty"`
-	Timeout string  `toml:"timeout,omitempty" json:"timeout,omitempty"`
+	Timeout Span    `toml:"timeout,omitempty" json:"timeout,omitempty"`
 	// Optional commands are reported, but decide nothing.
 	Optional bool `toml:"optional,omitempty" json:"optional,omitempty"`
 	Grants
@@ -80,12 +81,21 @@ type Command struct {
 // KindTest marks the commands that run tests, and so can prove a bug fix.
 const KindTest = "test"
 
+// A Span is a time as the file has it, with a unit or as a number of seconds.
+type Span string
+
+// UnmarshalText takes a number as well as a string.
+func (s *Span) UnmarshalText(typed []byte) error {
+	*s = Span(typed)
+	return nil
+}
+
 // DefaultTimeout bounds a command that names no timeout of its own.
 const DefaultTimeout = 15 * time.Minute
 
 // Limit is how long the command may take.
 func (c Command) Limit() time.Duration {
-	if d, err := time.ParseDuration(c.Timeout); err == nil {
+	if d, err := text.Duration(string(c.Timeout)); err == nil {
 		return d
 	}
 	return DefaultTimeout

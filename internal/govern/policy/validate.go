@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/reins/reins/internal/host/text"
 )
 
 // A flaw is a value that TOML allows and a policy does not.
@@ -85,7 +86,7 @@ func (v *validator) commands(commands []Command) {
 		v.require(c.Dir == "" || filepath.IsLocal(c.Dir), key+"dir", "%q is not a folder inside the checkout", c.Dir)
 		v.globs(key+"paths", c.Paths)
 		if c.Timeout != "" {
-			d, err := time.ParseDuration(c.Timeout)
+			d, err := text.Duration(string(c.Timeout))
 			v.require(err == nil && d > 0, key+"timeout", `%q is not a duration such as "90s" or "10m"`, c.Timeout)
 		}
 		if c.Network != "" {

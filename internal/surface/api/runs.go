@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/govern/access"
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/host/workspace"
 )
 
@@ -100,14 +101,14 @@ type Consent struct {
 
 // Limits are the commonest parts of a budget, as the command line spells them.
 type Limits struct {
-	Timeout  duration `json:"timeout,omitempty" doc:"Such as 90s or 10m. It replaces budget.timeout_ns."`
+	Timeout  duration `json:"timeout,omitempty" doc:"Such as 90s, 10m or, in seconds, 900. It replaces budget.timeout_ns."`
 	MaxSteps int      `json:"max_steps,omitempty" minimum:"0" doc:"It replaces budget.max_steps."`
 }
 
 type duration time.Duration
 
-func (d *duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
+func (d *duration) UnmarshalText(typed []byte) error {
+	parsed, err := text.Duration(string(typed))
 	*d = duration(parsed)
 	return err
 }

@@ -140,7 +140,7 @@ func (c *cli) controllerCommand(shared *app.DeliverOptions) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&opts.Listen, "listen", "", "also wake on webhooks sent to `ADDR`")
-	cmd.Flags().DurationVar(&opts.Every, "every", 5*time.Minute, "how often to read the reviews unasked")
+	cmd.Flags().Var(durationOf(&opts.Every, 5*time.Minute), "every", "how often to read the reviews unasked")
 	return cmd
 }
 

@@ -81,7 +81,7 @@ func (c *cli) recallCommand() *cobra.Command {
 	f.BoolVar(&asPack, "pack", false, "print the relevant results fenced for a prompt, as a hook gives them")
 	f.BoolVar(&q.Explain, "explain", false, "show how the query was read and each score was made")
 	f.StringVar(&q.WhyNot, "why-not", "", "say what became of the record or message `ID`")
-	f.DurationVar(&timeout, "timeout", 0, "return what was found within this time (default: memory.timeout)")
+	f.Var(durationOf(&timeout, 0), "timeout", "return what was found within this time (default: memory.timeout)")
 	return cmd
 }
 

@@ -36,7 +36,7 @@ func (c *cli) evalCommand() *cobra.Command {
 	f.IntVar(&req.Repeats, "repeats", 0, "try each task `N` times on each arm")
 	f.StringSliceVar(&req.Tasks, "task", nil, "try only the task with this `ID`")
 	f.IntVar(&req.Parallel, "parallel", 0, "run `N` trials at once (default 4)")
-	f.DurationVar(&req.Budget.Timeout, "timeout", 0, "the longest `TIME` for all trials together")
+	f.Var(durationOf(&req.Budget.Timeout, 0), "timeout", "the longest `TIME` for all trials together")
 	f.Int64Var(&req.Budget.MaxTokens, "max-tokens", 0, "stop after `N` tokens in all")
 	f.Float64Var(&req.Budget.MaxCostUSD, "max-cost", 0, "stop after `USD` in all, at list prices")
 	f.StringVar(&start.approver, "approve-as", "", "approve at once, as `NAME`")

@@ -49,8 +49,8 @@ at once.`,
 	f.StringArrayVar(&o.Clones, "clone", nil, "take commits only from the clone `DIR` and its remote")
 	f.StringArrayVar(&o.Secrets, "secret", nil, "let approved runs have the variable `NAME`")
 	f.StringArrayVar(&o.Paths, "path", nil, "let a policy open `PATH`, spelled as it is there, to its commands")
-	f.DurationVar(&o.Lease, "lease", 15*time.Second, "count as lost after this `TIME` of silence")
-	f.DurationVar(&o.Drain, "drain", 10*time.Minute, "on SIGTERM, interrupt the runs that are left after `TIME`")
+	f.Var(durationOf(&o.Lease, 15*time.Second), "lease", "count as lost after this `TIME` of silence")
+	f.Var(durationOf(&o.Drain, 10*time.Minute), "drain", "on SIGTERM, interrupt the runs that are left after `TIME`")
 	return cmd
 }
 

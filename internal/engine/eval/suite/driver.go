@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
@@ -95,7 +96,7 @@ func (p Plan) stage(t Planned, a Arm) workflow.Stage {
 	req := harness.Request{
 		Task: t.Prompt, Harness: a.Harness, Settings: harness.Settings{Model: a.Model}, Verify: t.Verify,
 		Permissions: harness.Permissions{Network: p.Suite.Network},
-		Budget:      harness.Budget{Timeout: p.Suite.Timeout, MaxSteps: p.Suite.MaxSteps},
+		Budget:      harness.Budget{Timeout: time.Duration(p.Suite.Timeout), MaxSteps: p.Suite.MaxSteps},
 	}
 	if t.Verify != "" {
 		req.Isolate, req.Setup = true, p.Suite.Setup

@@ -117,8 +117,6 @@ func explain(path string, err error) error {
 		cause = "a list is needed here, such as [a, b]"
 	case kind == "int":
 		cause = "a whole number is needed here, with no quotes"
-	case kind == "time.Duration":
-		cause = "a time with its unit is needed here, such as 10m"
 	case kind == "suite.Task":
 		cause = "a task is needed here, with an id and a prompt"
 	case kind != "":
@@ -136,8 +134,8 @@ func (s *Suite) check() *flaw {
 		return &flaw{"tasks", "there are none"}
 	case !s.knownNetwork():
 		return &flaw{"network", "choose none, restricted or full"}
-	case s.Timeout != 0 && s.Timeout < time.Millisecond:
-		return &flaw{"timeout", "give a positive time with its unit, such as 10m"}
+	case s.Timeout < 0:
+		return &flaw{"timeout", "give a positive time, such as 10m or a number of seconds"}
 	case s.MaxSteps < 0:
 		return &flaw{"max_steps", "it cannot be negative"}
 	case s.Target < 0 || s.Target > 100:
@@ -194,3 +192,17 @@ func (s *Suite) Save(path string) error {
 	}
 	return Write(path, b.Bytes())
 }
+
+// A span is a time that a suite gives with a unit or as a number of seconds.
+type span time.Duration
+
+// UnmarshalYAML leaves what it cannot read negative, for the suite's check to report.
+func (s *span) UnmarshalYAML(n *yaml.Node) error {
+	d, err := text.Duration(n.Value)
+	if *s = span(d); err != nil {
+		*s = -1
+	}
+	return nil
+}
+
+func (s span) MarshalYAML() (any, error) { return time.Duration(s).String(), nil }

@@ -40,7 +40,7 @@ func TestFlawsNameTheirLine(t *testing.T) {
 		{"On,", "warm,", `s:4: memory: "warm"`},
 		{"models: [small, large]", "models: small", "s:3: a list is needed"},
 		{"tasks:", "repeats: many\ntasks:", "s:5: a whole number"},
-		{"tasks:", "timeout: 90\ntasks:", "s:5: a time with its unit"},
+		{"tasks:", "timeout: soon\ntasks:", "s:5: timeout: give a positive time"},
 		{"verify:", "verfy:", "s:9: verfy: there is no such key"},
 		{"make test", `""`, "s:9: verify: nothing grades"},
 		{"id: one", "id: ../one", "s:6: id:"},

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
@@ -38,7 +37,7 @@ type Suite struct {
 	// These apply to each trial.
 	Setup    string          `yaml:"setup,omitempty" json:"setup,omitempty"`
 	Network  harness.Network `yaml:"network,omitempty" json:"network,omitempty"`
-	Timeout  time.Duration   `yaml:"timeout,omitempty" json:"timeout_ns,omitempty"`
+	Timeout  span            `yaml:"timeout,omitempty" json:"timeout_ns,omitempty"`
 	MaxSteps int             `yaml:"max_steps,omitempty" json:"max_steps,omitempty"`
 	// Target is the judge's score at which an answer passes.
 	Target int `yaml:"target,omitempty" json:"target,omitempty"`
