@@ -33,6 +33,12 @@ func (c *Client) Start(ctx context.Context, req harness.Request) (harness.Result
 	return c.launch(func() (run.Run, error) { return c.app.Submit(ctx, req) })
 }
 
+// Retry submits the request of an earlier run again, as [Client.Start] does. It
+// needs an approval of its own.
+func (c *Client) Retry(ctx context.Context, runID string) (harness.Result, error) {
+	return c.launch(func() (run.Run, error) { return c.app.Retry(ctx, runID, false) })
+}
+
 // Approve says yes in a person's name, and starts the run as [Client.Start]
 // does. If the workspace has changed since the request, the run fails instead.
 // Never offer this method to a model.
@@ -82,6 +88,15 @@ func (c *Client) Result(ctx context.Context, runID string) (harness.Result, erro
 	return r.Result, err
 }
 
+// Runs lists the project's runs, newest first: at most limit, or all for 0.
+func (c *Client) Runs(ctx context.Context, limit int) (results []harness.Result, err error) {
+	runs, err := c.app.Runs(ctx, run.Filter{Limit: limit}, false)
+	for _, r := range runs {
+		results = append(results, r.Result)
+	}
+	return results, err
+}
+
 // Wait returns a run once it has ended, whichever process executes it.
 func (c *Client) Wait(ctx context.Context, runID string) (harness.Result, error) {
 	r, err := c.app.Wait(ctx, runID)
@@ -121,5 +136,18 @@ func (c *Client) Apply(ctx context.Context, runID string) error {
 // has been edited since.
 func (c *Client) Undo(ctx context.Context, runID string) error {
 	_, _, err := c.app.Undo(ctx, runID)
+	return err
+}
+
+// Discard removes the worktree of an isolated run, with whatever is in it.
+func (c *Client) Discard(ctx context.Context, runID string) error {
+	_, err := c.app.Discard(ctx, runID)
+	return err
+}
+
+// Delete removes a run that has ended, with its events, snapshots and scratch
+// folder. It refuses while the run's work is only in a worktree.
+func (c *Client) Delete(ctx context.Context, runID string) error {
+	_, err := c.app.DeleteRun(ctx, runID, false)
 	return err
 }

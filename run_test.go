@@ -212,3 +212,37 @@ func TestAStructuredAnswerLosesItsFence(t *testing.T) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }
+
+func TestManagingRuns(t *testing.T) {
+	client := open(t, func(context.Context, harness.Turn) (harness.Reply, error) { return harness.Reply{Answer: "hello"}, nil })
+	first, err := client.Run(t.Context(), harness.Request{Task: "greet", Harness: "func"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := client.Retry(t.Context(), first.RunID)
+	if err == nil {
+		again, err = client.Wait(t.Context(), again.RunID)
+	}
+	if err != nil || again.RunID == first.RunID || again.Answer != "hello" {
+		t.Fatalf("the retry: %+v, %v", again, err)
+	}
+	if err := client.Delete(t.Context(), first.RunID); err != nil {
+		t.Fatal(err)
+	}
+	if runs, err := client.Runs(t.Context(), 0); err != nil || len(runs) != 1 || runs[0].RunID != again.RunID {
+		t.Errorf("left: %+v, %v", runs, err)
+	}
+}
+
+func TestHarnessesSayWhatIsMissing(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+	all, err := open(t, nil).Harnesses(t.Context())
+	status := map[string]error{}
+	for _, h := range all {
+		status[h.Name] = h.Err
+	}
+	if ready, listed := status["func"]; err != nil || !listed || ready != nil || !fault.Is(status["codex"], harness.NotInstalled) {
+		t.Errorf("got %v, %v", status, err)
+	}
+}

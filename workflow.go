@@ -147,7 +147,7 @@ func (c *Client) DiscardWorkflow(ctx context.Context, id string) error {
 // DeleteWorkflow removes a workflow that has ended, with its runs. It refuses while
 // the result is only in a worktree: apply or discard that first.
 func (c *Client) DeleteWorkflow(ctx context.Context, id string) error {
-	_, err := c.app.DeleteWorkflow(ctx, id)
+	_, err := c.app.DeleteWorkflow(ctx, id, false)
 	return err
 }
 

@@ -16,6 +16,9 @@ type Request struct {
 	Settings
 	Permissions
 
+	// Memory is what the run recalls. With a saved agent, the narrower scope holds.
+	Memory MemoryScope `json:"memory,omitempty"`
+
 	// Scratch runs in a new empty folder instead of a workspace.
 	Scratch bool `json:"scratch,omitempty"`
 	// Isolate edits a separate worktree, to be applied or discarded later. It
@@ -53,7 +56,32 @@ type Permissions struct {
 	Subagents  bool     `json:"subagents,omitempty"`
 	// Connections names remote MCP servers that Reins calls on the agent's behalf.
 	Connections []string `json:"connections,omitempty"`
+	// MCPAccess is what the agent may do through Reins's own MCP server.
+	MCPAccess MCPAccess `json:"mcp_access,omitempty"`
 }
+
+// An MCPAccess is a level of access to Reins's MCP server. At the empty level an
+// agent reads, may ask a person to approve a change to a connected service, and
+// in an edit run may propose memories.
+type MCPAccess string
+
+// The levels of MCP access.
+const (
+	MCPNone          MCPAccess = "none"           // it gets no server
+	MCPReadOnly      MCPAccess = "read_only"      // it neither proposes nor asks for a change
+	MCPGovernedWrite MCPAccess = "governed_write" // it proposes even in a read-only run, which needs approval
+)
+
+// A MemoryScope is the part of memory that a run is given.
+type MemoryScope string
+
+// The memory scopes. The empty scope means MemoryAll or, in a conversation, that
+// of the turn before.
+const (
+	MemoryAll  MemoryScope = "all"
+	MemoryRepo MemoryScope = "repo" // only the records that the team shares
+	MemoryOff  MemoryScope = "off"  // nothing is recalled, and nothing is kept
+)
 
 // A Network mode governs the agent's tools and commands. The model's endpoint
 // is reachable in all of them.

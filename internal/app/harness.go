@@ -61,7 +61,7 @@ func (a *App) router(c *config.Config) route.Router {
 		}
 	}
 	priced := func(model string) bool {
-		_, known := a.cost(model, harness.Usage{})
+		_, known := a.cost(model, harness.Usage{}, a.now())
 		return known
 	}
 	return route.Router{

@@ -133,7 +133,7 @@ func (a *App) askJudge(ctx context.Context, model, system, prompt string, schema
 		reply.CostUSD = new(0.0)
 		return reply, err
 	}
-	if usd, known := a.cost(endpoint.Model, reply.Usage); known {
+	if usd, known := a.cost(endpoint.Model, reply.Usage, a.now()); known {
 		reply.CostUSD = &usd
 	}
 	item := spend.Item{At: a.now(), Project: sc.Project, Folder: a.dir, Harness: "judge", Model: endpoint.Model, Usage: reply.Usage}

@@ -86,7 +86,7 @@ func (a *App) askEndpoint(ctx context.Context, sc scope.Scope, c config.Learn, i
 		return "", err
 	}
 	// A server that the user names, or that needs no key, may well be free.
-	if _, priced := a.cost(endpoint.Model, harness.Usage{}); !priced && c.DailyUSD > 0 && endpoint.Key != "" && c.BaseURL == "" {
+	if _, priced := a.cost(endpoint.Model, harness.Usage{}, a.now()); !priced && c.DailyUSD > 0 && endpoint.Key != "" && c.BaseURL == "" {
 		return "", fault.New(harness.OverBudget, "%s has no known price, so learn.daily_usd cannot hold", endpoint.Model).
 			Fix("Add it to prices.toml, or set learn.daily_usd to 0.")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/host/relay"
@@ -17,9 +18,14 @@ import (
 // MCPRequest names MCP on a run's socket.
 const MCPRequest = "mcp"
 
+// offersMCP reports whether a run's socket speaks MCP at all.
+func (a *App) offersMCP(site run.Site) bool {
+	return a.serveMCP != nil && !site.Sealed && site.Turn.MCPAccess != harness.MCPNone
+}
+
 // ownServer defines the MCP server of a run, if its harness can use one.
 func (a *App) ownServer(s *supervisor) map[string]harness.MCPServer {
-	if a.serveMCP == nil || s.site.Sealed || s.program == "" || !s.site.Harness.Capabilities().MCP {
+	if !a.offersMCP(s.site) || s.program == "" || !s.site.Harness.Capabilities().MCP {
 		return nil
 	}
 	return map[string]harness.MCPServer{

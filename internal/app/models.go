@@ -1,12 +1,17 @@
 package app
 
 import (
+	"sync"
+	"fmt"
+	"errors"
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/price"
+	"github.com/reins/reins/internal/host/llm"
 )
 
 func (a *App) prices() (*price.Table, error) {
@@ -14,12 +19,12 @@ func (a *App) prices() (*price.Table, error) {
 }
 
 // cost treats a price file that cannot be read as knowing no price.
-func (a *App) cost(model string, u harness.Usage) (usd float64, known bool) {
+func (a *App) cost(model string, u harness.Usage, at time.Time) (usd float64, known bool) {
 	table, err := a.prices()
 	if err != nil {
 		return 0, false
 	}
-	return table.Cost(model, u)
+	return table.Cost(model, u, at)
 }
 
 // A Model is one that a harness offers or the price table knows.
@@ -31,13 +36,17 @@ type Model struct {
 }
 
 // Models lists the models of the named harness. With no name it lists those of
-// every harness, and then the others that have a price.
-func (a *App) Models(ctx context.Context, name string) ([]Model, error) {
+// every harness, and then the others that have a price. With live it asks their
+// services too.
+func (a *App) Models(ctx context.Context, name string, live bool) ([]Model, error) {
 	table, err := a.prices()
 	if err != nil {
 		return nil, err
 	}
 	reports, err := a.Harnesses(ctx, name)
+	if err == nil && live {
+		err = a.addLiveModels(ctx, reports)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -60,4 +69,43 @@ func (a *App) Models(ctx context.Context, name string) ([]Model, error) {
 		}
 	}
 	return models, nil
+}
+
+// A cataloged harness has services that list their models.
+type cataloged interface{ Catalogs() []llm.Catalog }
+
+// addLiveModels adds what the services of some harnesses list. Of several, it
+// asks only for those that are installed, and one that fails is a warning.
+func (a *App) addLiveModels(ctx context.Context, reports []HarnessReport) error {
+	c, err := a.Config()
+	if err != nil {
+		return err
+	}
+	router, failures := a.router(c), make([]error, len(reports))
+	var wg sync.WaitGroup
+	for i, report := range reports {
+		h, _ := router.Find(report.Name) // which the report came from
+		if h, ok := h.(cataloged); ok && (len(reports) == 1 || report.Version != "") {
+			wg.Go(func() { failures[i] = reports[i].addModels(ctx, h.Catalogs()) })
+		}
+	}
+	wg.Wait()
+	if err = errors.Join(failures...); err == nil || len(reports) == 1 {
+		return failures[0]
+	}
+	a.warn(err)
+	return nil
+}
+
+func (h *HarnessReport) addModels(ctx context.Context, catalogs []llm.Catalog) error {
+	for _, catalog := range catalogs {
+		names, err := catalog.Models(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", h.Name, err)
+		}
+		h.Models = slices.Concat(h.Models, slices.DeleteFunc(names, func(name string) bool {
+			return slices.Contains(h.Models, name) || name == catalog.Prefix+h.Model
+		}))
+	}
+	return nil
 }

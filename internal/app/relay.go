@@ -64,9 +64,10 @@ func (a *App) supervise(ctx context.Context, site run.Site) (_ *supervisor, err 
 		return nil, err
 	}
 	handlers := map[string]relay.Handler{hookRequest: s.serveHook}
-	if site.Sealed {
+	if site.Sealed || site.Memory == harness.MemoryOff {
 		s.hooks.Host = forgetfulHost{s.hooks.Host}
-	} else if a.serveMCP != nil {
+	}
+	if a.offersMCP(site) {
 		handlers[MCPRequest] = func(ctx context.Context, conn net.Conn) { a.serveMCP(ctx, a, site, conn) }
 	}
 	s.socket, err = relay.Listen(ctx, handlers)

@@ -68,7 +68,7 @@ func (a *App) expireHistory(ctx context.Context, e *workflow.Engine, before time
 	}
 	spent, err := e.Spent(ctx, before)
 	for _, w := range spent {
-		_, deleteErr := e.Delete(ctx, w)
+		_, deleteErr := e.Delete(ctx, w, true)
 		if deleteErr == nil {
 			deleteErr = a.evalDriver().Release(ctx, w)
 		}

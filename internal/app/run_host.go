@@ -26,10 +26,10 @@ func (h runHost) Scope(ctx context.Context, dir string) (scope.Scope, error) {
 
 func (h runHost) Recall(ctx context.Context, r run.Run) (memory.Pack, error) {
 	q := memory.Query{Text: r.Task}
-	switch r.State.Role.Memory {
-	case agent.MemoryOff:
+	switch r.Request.Memory {
+	case harness.MemoryOff:
 		return memory.Pack{}, nil
-	case agent.MemoryRepo:
+	case harness.MemoryRepo:
 		q = agent.RepoOnly(q)
 	}
 	return h.pack(ctx, r.State.Asked, q, pack.Budget{})

@@ -205,12 +205,12 @@ func (a *App) DiscardWorkflow(ctx context.Context, id string) (workflow.Workflow
 }
 
 // DeleteWorkflow removes a workflow that has ended, with its runs, and returns what it was.
-func (a *App) DeleteWorkflow(ctx context.Context, id string) (workflow.Workflow, error) {
+func (a *App) DeleteWorkflow(ctx context.Context, id string, keepScratch bool) (workflow.Workflow, error) {
 	if err := a.requirePerson("delete a workflow"); err != nil {
 		return workflow.Workflow{}, err
 	}
 	return a.withWorkflow(ctx, id, func(e *workflow.Engine, ctx context.Context, w workflow.Workflow) (workflow.Workflow, error) {
-		deleted, err := e.Delete(ctx, w)
+		deleted, err := e.Delete(ctx, w, keepScratch)
 		if err == nil {
 			err = a.evalDriver().Release(ctx, w)
 		}

@@ -43,7 +43,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	for file, want := range map[string]string{
 		"\n\nowner = me":                     "config.toml:3",
 		"[run]\ntimout = '1s'":               `no setting "run.timout"`,
-		"[run]\ntimeout = 90":                `run.timeout cannot be "90"`,
+		"[run]\ntimeout = -90":               `run.timeout cannot be "-90"`,
 		"[run]\nretries = -1":                `run.retries cannot be "-1"`,
 		"run = 3":                            "run is a table",
 		"owner = ['a']":                      "owner cannot be",

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/internal/adapter/setup"
 	"github.com/reins/reins/internal/adapter/stream"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/host/llm"
 )
 
 // A profile is what the protocol leaves open about one agent.
@@ -71,6 +72,18 @@ func (a adapter) Capabilities() harness.Capabilities {
 
 func (a adapter) Inspect(ctx context.Context, launch harness.Launcher) (harness.Installation, error) {
 	return a.CLI.Inspect(ctx, launch, a.cfg.Command, a.getenv)
+}
+
+// Catalogs names the list of the provider that a run would use, if Reins chooses it.
+func (a adapter) Catalogs() []llm.Catalog {
+	e, err := a.endpoint(a, setup.AnyModel(a.cfg))
+	if err != nil || e.URL == "" {
+		return nil
+	}
+	if e.Provider == "" { // Gemini, which has a side that speaks as OpenAI does
+		e.URL += "/v1beta/openai"
+	}
+	return []llm.Catalog{e.Catalog()}
 }
 
 // A plan is all that is decided about a turn before anything is written.

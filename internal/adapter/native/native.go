@@ -52,6 +52,21 @@ func (a adapter) Inspect(context.Context, harness.Launcher) (harness.Installatio
 	return found, nil
 }
 
+// Catalogs names the list of the configured endpoint or, with none, of each
+// provider that has a key.
+func (a adapter) Catalogs() (all []llm.Catalog) {
+	models := []string{"anthropic:any", "openai:any"}
+	if a.cfg.Model != "" || a.cfg.BaseURL != "" {
+		models = []string{cmp.Or(a.cfg.Model, "any")}
+	}
+	for _, model := range models {
+		if e, err := llm.Resolve(model, a.cfg.BaseURL, a.getenv); err == nil {
+			all = append(all, llm.Catalog{Endpoint: e, Prefix: strings.TrimSuffix(strings.TrimSpace(model), e.Model)})
+		}
+	}
+	return all
+}
+
 // A plan is all that is decided about a turn before anything starts.
 type plan struct {
 	harness.Launch

@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins/internal/adapter/setup"
 	"github.com/reins/reins/internal/adapter/stream"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/host/llm"
 )
 
 const (
@@ -51,6 +52,23 @@ func (a adapter) Inspect(ctx context.Context, launch harness.Launcher) (harness.
 	return cli.Inspect(ctx, launch, a.cfg.Command, a.getenv)
 }
 
+// Catalogs names the list of the provider that a run would use.
+func (a adapter) Catalogs() []llm.Catalog {
+	e, err := a.endpoint(setup.AnyModel(a.cfg))
+	if err != nil {
+		return nil
+	}
+	return []llm.Catalog{e.Catalog()}
+}
+
+func (a adapter) endpoint(turn harness.Turn) (setup.Endpoint, error) {
+	return cli.ChooseEndpoint(a.cfg, turn, a.getenv, filepath.Join(a.ownFolder(), "auth.json"))
+}
+
+func (a adapter) ownFolder() string {
+	return cmp.Or(a.getenv("PI_CODING_AGENT_DIR"), filepath.Join(a.getenv("HOME"), ".pi", "agent"))
+}
+
 // A plan is all that is decided about a turn before anything is written.
 type plan struct {
 	setup.Endpoint
@@ -72,15 +90,14 @@ func (a adapter) plan(turn harness.Turn) (p plan, err error) {
 	if err := cli.RequireSandbox(turn); err != nil {
 		return p, err
 	}
-	own := cmp.Or(a.getenv("PI_CODING_AGENT_DIR"), filepath.Join(a.getenv("HOME"), ".pi", "agent"))
-	if p.Endpoint, err = cli.ChooseEndpoint(a.cfg, turn, a.getenv, filepath.Join(own, "auth.json")); err != nil {
+	if p.Endpoint, err = a.endpoint(turn); err != nil {
 		return p, err
 	}
 	if p.servers, err = setup.Servers(turn); err != nil {
 		return p, err
 	}
 	p.repo = setup.OpenRepository(turn.Dir)
-	p.LeftOut = append(setup.Personal(own, "settings.json", "models.json", "mcp.json", "AGENTS.md", "extensions", "skills"),
+	p.LeftOut = append(setup.Personal(a.ownFolder(), "settings.json", "models.json", "mcp.json", "AGENTS.md", "extensions", "skills"),
 		setup.List("the repository's own settings and extensions", p.repo.Present(".pi"))...)
 	p.tools, err = chooseTools(turn.Permissions)
 	return p, err

@@ -29,23 +29,16 @@ const (
 	Delegate = "delegate" // it also gets tools that hand parts to the delegates
 )
 
-// The memory scopes of an agent.
-const (
-	MemoryAll  = "all"
-	MemoryRepo = "repo" // only the records that the team shares
-	MemoryOff  = "off"  // nothing is recalled, and nothing is kept
-)
-
 // None stands for no agent, in a turn that would otherwise keep the last one.
 const None = "none"
 
 // A Profile is what an agent's file says.
 type Profile struct {
-	Description string `json:"description" yaml:"description,omitempty"`
-	Harness     string `json:"harness" yaml:"harness,omitempty"`
-	Model       string `json:"model" yaml:"model,omitempty"`
-	Effort      string `json:"effort,omitempty" yaml:"effort,omitempty"`
-	Memory      string `json:"memory" yaml:"memory,omitempty"`
+	Description string              `json:"description" yaml:"description,omitempty"`
+	Harness     string              `json:"harness" yaml:"harness,omitempty"`
+	Model       string              `json:"model" yaml:"model,omitempty"`
+	Effort      string              `json:"effort,omitempty" yaml:"effort,omitempty"`
+	Memory      harness.MemoryScope `json:"memory" yaml:"memory,omitempty"`
 
 	Mode        string   `json:"mode" yaml:"mode,omitempty"`
 	Delegates   []string `json:"delegates" yaml:"delegates,flow,omitempty"`

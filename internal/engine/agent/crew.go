@@ -120,9 +120,6 @@ func (c *Crew) plan(part Part) (j *job, err error) {
 		return nil, fault.New(fault.Usage, "the task for %s is empty", part.Agent).Fix("Say what it should do.")
 	}
 	member := c.team.Members[i]
-	if member.Memory != MemoryOff { // or it could tell the coordinator what that may not recall
-		member.Memory = cmp.Or(c.whole.State.Role.Memory, member.Memory)
-	}
 	j = &job{seated: make(chan struct{}), done: make(chan struct{})}
 	j.req, j.role, err = member.share(c.whole.Request, part.Task, part.Edit)
 	return j, err

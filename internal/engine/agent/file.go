@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/host/frontmatter"
 	"github.com/reins/reins/internal/host/text"
 )
@@ -48,7 +49,7 @@ func parse(name, path, data string) (Agent, error) {
 	if err := a.readFields(doc); err != nil {
 		return a, err
 	}
-	a.Instructions, a.Memory = doc.Body, cmp.Or(a.Memory, MemoryAll)
+	a.Instructions, a.Memory = doc.Body, cmp.Or(a.Memory, harness.MemoryAll)
 	if a.Model == "inherit" { // as Claude Code's own agent files put it
 		a.Model = ""
 	}
@@ -85,7 +86,7 @@ func (a *Agent) readers() map[string]reader {
 		"description": verbatim(&a.Description), "model": verbatim(&a.Model), "verify": verbatim(&a.Verify),
 		"harness": word(&a.Harness), "effort": word(&a.Effort),
 		"mode":      word(&a.Mode, Runtime, Delegate),
-		"memory":    word(&a.Memory, MemoryAll, MemoryRepo, MemoryOff),
+		"memory":    word((*string)(&a.Memory), "all", "repo", "off"),
 		"network":   word((*string)(&a.Network), "none", "restricted", "full"),
 		"delegates": list(&a.Delegates), "deny_tools": list(&a.DenyTools),
 		"mcp_servers": list(&a.MCPServers), "connections": list(&a.Connections),

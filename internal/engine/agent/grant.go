@@ -97,7 +97,7 @@ func Covering(grants []Grant, r run.Run, checkout string, now time.Time) (Grant,
 	req := r.Request
 	i := slices.IndexFunc(grants, func(g Grant) bool {
 		return g.At(now).Status == Active && g.Digest == r.State.Role.Digest && g.Checkout == checkout &&
-			(g.Write || !req.Write) && reach(req.Network) <= reach(g.Network)
+			(g.Write || !req.Write && req.MCPAccess != harness.MCPGovernedWrite) && reach(req.Network) <= reach(g.Network)
 	})
 	if i < 0 || r.State.ByModel || len(req.Secrets)+len(req.Roots) > 0 {
 		return Grant{}, false

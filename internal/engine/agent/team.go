@@ -53,7 +53,7 @@ func (s Shelf) assemble(a Agent, above []string) (Team, error) {
 		member, err := s.Agent(entry)
 		switch {
 		case fault.Is(err, fault.NotFound) && slices.Contains(s.Harnesses, name):
-			member = Agent{Name: entry, Profile: Profile{Harness: name, Model: model, Mode: Runtime, Memory: MemoryAll}, Digest: entry, Trusted: true}
+			member = Agent{Name: entry, Profile: Profile{Harness: name, Model: model, Mode: Runtime, Memory: harness.MemoryAll}, Digest: entry, Trusted: true}
 		case fault.Is(err, fault.NotFound):
 			return t, fault.New(fault.NotFound, "%s: %.80q is neither an agent nor a harness", a.at("delegates"), entry).
 				Fix("`reins agents list` and `reins harnesses` show what can be a delegate.")
@@ -114,7 +114,7 @@ func (t Team) share(whole harness.Request, task string, edit bool) (harness.Requ
 		return whole, run.Role{}, fault.New(CodeForbidden, "this run is read-only, so its delegates cannot edit").
 			Fix("Leave out edit. A person can start the run again with --write.")
 	}
-	req := harness.Request{Task: task, Permissions: whole.Permissions, Budget: whole.Budget}
+	req := harness.Request{Task: task, Permissions: whole.Permissions, Memory: whole.Memory, Budget: whole.Budget}
 	req.Write, req.Secrets = edit, nil
 	if t.Network != "" && reach(t.Network) < reach(req.Network) {
 		req.Network = t.Network
@@ -136,6 +136,10 @@ func (t Team) narrow(req harness.Request) (harness.Request, run.Role, error) {
 			return req, run.Role{}, t.forbids("every tool that the run allows")
 		}
 	}
+	unlimited := req.Memory == "" || strings.EqualFold(string(req.Memory), string(harness.MemoryAll))
+	if t.Memory == harness.MemoryOff || t.Memory == harness.MemoryRepo && unlimited {
+		req.Memory = t.Memory
+	}
 	req.Agent, req.DenyTools = t.Name, union(req.DenyTools, t.DenyTools)
 	if req.Harness == "" || strings.EqualFold(req.Harness, route.Auto) {
 		req.Harness = t.Harness
@@ -155,9 +159,6 @@ func (t Team) forbids(what string) error {
 
 func (t Team) role() (role run.Role, err error) {
 	role.Instructions, role.Digest = t.Instructions, t.digest()
-	if t.Memory != MemoryAll {
-		role.Memory = t.Memory
-	}
 	role.Terms = []approval.Term{
 		{Name: "saved agent", Value: fmt.Sprintf("%s (%s)", t.Name, t.Path)},
 		{Name: "instructions", Value: text.Line(t.Instructions, 300)},
@@ -197,10 +198,12 @@ func (t Team) roster() string {
 	return strings.Join(lines, "\n")
 }
 
-// Follow gives a turn the agent of the one before it, unless it names another. While
-// the agent stays, so do the harness and the model, even if they are not its own.
+// Follow gives a turn the agent and the memory scope of the one before it, unless it
+// names others. While the agent stays, so do the harness and the model, even if they
+// are not its own.
 func Follow(earlier run.Run, req harness.Request) harness.Request {
 	req.Continue, req.Agent = earlier.RunID, cmp.Or(req.Agent, earlier.Agent)
+	req.Memory = cmp.Or(req.Memory, earlier.Request.Memory)
 	if req.Agent == "" || !strings.EqualFold(req.Agent, earlier.Agent) {
 		return req
 	}

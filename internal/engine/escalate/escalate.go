@@ -220,7 +220,7 @@ func (d Driver) account(ctx context.Context, w workflow.Workflow, report *Report
 		if t.Status == Accepted || t.Status == Rejected && t.Name == top.Name {
 			baseline, known := o.Cost, true
 			if t.Name != top.Name {
-				baseline, known = d.Price(top.Model, r.Usage)
+				baseline, known = d.Price(top.Model, r.Usage, r.EndedAt)
 			}
 			if o.Tally.Unpriced = 1; priced && known {
 				o.Tally.Unpriced, o.Tally.Cascades, o.Tally.SpentUSD, o.Tally.BaselineUSD = 0, 1, spent, baseline

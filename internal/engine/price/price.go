@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -36,6 +37,11 @@ type Price struct {
 	CacheWrite float64 `json:"cache_write"`
 	Source     string  `json:"source"`         // "built-in", or the user's file
 	Date       string  `json:"date,omitempty"` // when the source was compiled
+
+	// Outside the Peak windows, if there are any, OffPeak times these rates is charged.
+	Peak    []string `json:"peak_utc,omitempty"`
+	OffPeak float64  `json:"off_peak,omitempty"`
+	peak    *week
 }
 
 // A Table holds the prices of models. It is safe for concurrent use.
@@ -60,12 +66,16 @@ func Load(path string) (*Table, error) {
 	return t, nil
 }
 
-// Cost prices some usage of a model.
-func (t *Table) Cost(model string, u harness.Usage) (usd float64, known bool) {
+// Cost prices some usage of a model at a time. The zero time takes the full rates.
+func (t *Table) Cost(model string, u harness.Usage, at time.Time) (usd float64, known bool) {
 	p, known := t.Lookup(model)
+	share := 1.0
+	if p.peak != nil && !at.IsZero() && !p.peak.has(at) {
+		share = p.OffPeak
+	}
 	fresh := max(u.InputTokens-u.CacheReadTokens-u.CacheWriteTokens, 0)
 	return (float64(fresh)*p.Input + float64(u.CacheReadTokens)*p.CacheRead +
-		float64(u.CacheWriteTokens)*p.CacheWrite + float64(u.OutputTokens)*p.Output) / 1e6, known
+		float64(u.CacheWriteTokens)*p.CacheWrite + float64(u.OutputTokens)*p.Output) * share / 1e6, known
 }
 
 // decorations match, from the outside in, what an ID may carry besides the
@@ -113,6 +123,8 @@ type file struct {
 		Output     *float64 `toml:"output"`
 		CacheRead  *float64 `toml:"cache_read"`
 		CacheWrite *float64 `toml:"cache_write"`
+		Peak       []string `toml:"peak"`
+		OffPeak    *float64 `toml:"off_peak"`
 	} `toml:"models"`
 }
 
@@ -142,6 +154,9 @@ func (t *Table) add(source string, data []byte) error {
 		}
 		if sum := p.Input + p.Output + p.CacheRead + p.CacheWrite; math.IsNaN(sum) || math.IsInf(sum, 0) || min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0 {
 			return fault.New(fault.Invalid, "%s: a price of %q is negative or not a number", source, model).Fix(example)
+		}
+		if err := p.schedule(m.Peak, m.OffPeak); err != nil {
+			return fault.New(fault.Invalid, "%s: model %q: %w", source, model, err).Fix(`Write it as in peak = ["Mon-Fri 01:00-04:00"], off_peak = 0.5.`)
 		}
 		if other, ok := t.prices[key(model)]; ok && other.Source == source {
 			return fault.New(fault.Invalid, "%s: %q and %q are the same model", source, other.Model, model).Fix("Remove one of them.")

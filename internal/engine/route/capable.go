@@ -32,6 +32,7 @@ func capable(h harness.Harness, req harness.Request) error {
 		{req.Subagents, can.Subagents, "subagents_unsupported", "start subagents", "--allow-subagents"},
 		{len(req.MCPServers) > 0, can.MCP, "mcp_unsupported", "use MCP servers", "--mcp-server"},
 		{len(req.Connections) > 0, can.MCP, "mcp_unsupported", "use connected tools", "--connect"},
+		{req.MCPAccess == harness.MCPGovernedWrite, can.MCP, "mcp_unsupported", "use MCP servers", "--mcp-access"},
 		{len(req.Secrets) > 0, can.Secrets, "secrets_unsupported", "hand secrets to commands", "--secret"},
 		{req.Budget.MaxTokens > 0, can.Usage, "budget_unsupported", "report its tokens", "--max-tokens"},
 		{req.Budget.MaxCostUSD > 0, can.Usage, "budget_unsupported", "report its tokens", "--max-cost"},

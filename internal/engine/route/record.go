@@ -125,6 +125,9 @@ func (r Router) config(name, model string, req harness.Request) string {
 		fmt.Sprint(req.Write || req.Isolate, req.Subagents, len(req.OutputSchema) > 0, req.Repair),
 		set(req.AllowTools), set(req.DenyTools), set(req.MCPServers), set(req.Connections),
 	}
+	if req.Memory != "" || req.MCPAccess != "" {
+		parts = append(parts, string(req.Memory), string(req.MCPAccess))
+	}
 	if r.Setup != nil {
 		parts = append(parts, r.Setup(name, req))
 	}

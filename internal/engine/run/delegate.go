@@ -43,6 +43,7 @@ func (e *Engine) Delegate(ctx context.Context, parentID string, req harness.Requ
 func within(child, parent harness.Request) bool {
 	networks := []harness.Network{harness.NetworkNone, harness.NetworkRestricted, harness.NetworkFull}
 	return (parent.Write || !child.Write) && child.Verify == "" &&
+		(child.MCPAccess != harness.MCPGovernedWrite || parent.MCPAccess == harness.MCPGovernedWrite) &&
 		slices.Index(networks, child.Network) <= slices.Index(networks, parent.Network) &&
 		subset(child.Secrets, parent.Secrets) && subset(child.Roots, parent.Roots) &&
 		subset(child.MCPServers, parent.MCPServers) && subset(child.Connections, parent.Connections)

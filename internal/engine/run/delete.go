@@ -55,7 +55,7 @@ func (e *Engine) Delete(ctx context.Context, r Run, keepScratch bool) error {
 		return err
 	}
 	if r.Request.Scratch && !keepScratch {
-		err = errors.Join(err, disk.RemoveAll(e.scratchDir(r)))
+		err = errors.Join(err, e.removeScratch(ctx, r))
 	}
 	return errors.Join(err, e.removeWorktree(ctx, r), disk.RemoveAll(e.sessionDir(r)))
 }

@@ -49,7 +49,7 @@ type Engine struct {
 	Fleet   Fleet
 	Sending Sending
 
-	Cost func(model string, u harness.Usage) (usd float64, known bool)
+	Cost func(model string, u harness.Usage, at time.Time) (usd float64, known bool)
 	// Afford applies the daily budget to more work by a model, which is empty if
 	// it is not known yet. It may be nil.
 	Afford func(ctx context.Context, model string) (warning string, err error)
@@ -107,6 +107,7 @@ type Site struct {
 	RunID string
 	// Sealed is set for a run that must not reach memory; see [Under].
 	Sealed bool
+	Memory harness.MemoryScope
 	// Harness is the one that runs, and Turn has its folders, permissions and
 	// sinks, but no prompt and no launcher.
 	Harness harness.Harness
@@ -136,7 +137,6 @@ type Launchers struct {
 func (e *Engine) sessionDir(r Run) string {
 	return filepath.Join(e.WorkDir, "sessions", r.State.Thread)
 }
-func (e *Engine) scratchDir(r Run) string { return filepath.Join(e.WorkDir, "scratch", r.State.Thread) }
 func (e *Engine) worktreeDir(r Run) string {
 	return filepath.Join(e.WorkDir, "worktrees", r.State.Thread)
 }

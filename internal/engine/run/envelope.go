@@ -34,7 +34,7 @@ type envelope struct {
 
 func (env envelope) needsApproval() bool {
 	req := env.Request
-	return req.Write || len(req.Secrets) > 0 || req.Network != harness.NetworkNone ||
+	return req.Write || len(req.Secrets) > 0 || req.Network != harness.NetworkNone || req.MCPAccess == harness.MCPGovernedWrite ||
 		env.ByModel && (req.Verify != "" || len(req.MCPServers) > 0 || len(req.Connections) > 0 || len(req.Roots) > 0)
 }
 
@@ -128,6 +128,8 @@ func (env envelope) terms(state string, hide *redact.Redactor) []approval.Term {
 	add("never tools", req.DenyTools...)
 	add("MCP servers", req.MCPServers...)
 	add("connections", req.Connections...)
+	add("MCP access", string(req.MCPAccess))
+	add("memory", string(req.Memory))
 	if req.Subagents {
 		add("subagents", "allowed")
 	}

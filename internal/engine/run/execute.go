@@ -187,7 +187,7 @@ func (x *execution) equip(ctx context.Context, dir string) (err error) {
 	if err := errors.Join(os.MkdirAll(x.turn.Home, 0o700), os.MkdirAll(x.turn.Temp, 0o700)); err != nil {
 		return err
 	}
-	site := Site{RunID: r.RunID, Sealed: r.State.Sealed, Harness: x.agent, Turn: x.turn, Role: x.env.Role}
+	site := Site{RunID: r.RunID, Sealed: r.State.Sealed, Memory: req.Memory, Harness: x.agent, Turn: x.turn, Role: x.env.Role}
 	if err := x.patiently(ctx, r.RunID, func() error { x.launch, err = x.Host.Confine(ctx, site); return err }); err != nil {
 		return err
 	}

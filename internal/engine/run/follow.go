@@ -73,7 +73,7 @@ func (f *follower) pass(event harness.Event, result harness.Result) {
 		f.phase = event.Text
 	}
 	if event.Type == harness.EventUsage && event.Usage != nil && f.watch.Spend != nil {
-		usd, _ := f.Cost(cmp.Or(event.Model, result.Model), *event.Usage)
+		usd, _ := f.Cost(cmp.Or(event.Model, result.Model), *event.Usage, event.Time)
 		f.watch.Spend(usd, *event.Usage)
 	}
 	if f.watch.Observe != nil {

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
@@ -12,7 +13,7 @@ import (
 // A meter adds up a run's events and holds them to its budget.
 type meter struct {
 	budget harness.Budget
-	price  func(model string, u harness.Usage) (usd float64, known bool)
+	price  func(model string, u harness.Usage, at time.Time) (usd float64, known bool)
 	report func(usd float64, u harness.Usage) // may be nil
 
 	spent    float64
@@ -20,7 +21,7 @@ type meter struct {
 }
 
 // count adds an event to the totals, and returns the limit that it breaks, if any.
-func (m *meter) count(r *harness.Result, event harness.Event) error {
+func (m *meter) count(r *Run, event harness.Event) error {
 	switch event.Type {
 	case harness.EventUnknown:
 		r.UnknownEvents++
@@ -33,21 +34,23 @@ func (m *meter) count(r *harness.Result, event harness.Event) error {
 			break
 		}
 		r.Model = event.Model
-		if _, known := m.price(r.Model, harness.Usage{}); !known && m.budget.MaxCostUSD > 0 {
+		if _, known := m.price(r.Model, harness.Usage{}, event.Time); !known && m.budget.MaxCostUSD > 0 {
 			return route.Unpriced(r.Model)
 		}
 	case harness.EventUsage:
 		if event.Usage != nil && *event.Usage != (harness.Usage{}) {
-			return m.spend(r, cmp.Or(event.Model, r.Model), *event.Usage)
+			return m.spend(r, cmp.Or(event.Model, r.Model), *event.Usage, event.Time)
 		}
 	}
 	return nil
 }
 
-func (m *meter) spend(r *harness.Result, model string, u harness.Usage) error {
+func (m *meter) spend(r *Run, model string, u harness.Usage, at time.Time) error {
 	r.Model = cmp.Or(r.Model, model)
 	r.Usage = r.Usage.Add(u)
-	usd, known := m.price(model, u)
+	usd, known := m.price(model, u, at)
+	full, _ := m.price(model, u, time.Time{})
+	r.State.DiscountUSD += full - usd
 	if m.spent += usd; m.report != nil {
 		m.report(usd, u)
 	}

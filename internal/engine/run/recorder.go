@@ -82,7 +82,7 @@ func (rec *recorder) emit(event harness.Event) {
 	if earlier := rec.run.State.Commands; event.Type == harness.EventCommand {
 		rec.run.State.Commands = append(slices.Clone(earlier[max(0, len(earlier)-keptCommands+1):]), text.Line(event.Text, 100))
 	}
-	if err := rec.meter.count(&rec.run.Result, event); err != nil {
+	if err := rec.meter.count(&rec.run, event); err != nil {
 		rec.stop(err)
 	} else if event.Type == harness.EventUsage && rec.funds.Err() != nil {
 		rec.stop(context.Cause(rec.funds)) // before the agent can make another call

@@ -27,6 +27,10 @@ func (e *Engine) normalize(req harness.Request) (harness.Request, error) {
 	req.Harness = strings.ToLower(cmp.Or(req.Harness, route.Auto))
 	req.Network = harness.Network(strings.ToLower(string(cmp.Or(req.Network, harness.NetworkNone))))
 	req.Effort = strings.ToLower(req.Effort)
+	req.MCPAccess = harness.MCPAccess(strings.ToLower(string(req.MCPAccess)))
+	if req.Memory = harness.MemoryScope(strings.ToLower(string(req.Memory))); req.Memory == harness.MemoryAll {
+		req.Memory = ""
+	}
 	req.Write = req.Write || req.Isolate
 	req.Budget.Timeout = cmp.Or(req.Budget.Timeout, e.Defaults.Timeout)
 	req.Budget.Idle = cmp.Or(req.Budget.Idle, e.Defaults.Idle)
@@ -52,6 +56,8 @@ func (e *Engine) normalize(req harness.Request) (harness.Request, error) {
 func validate(req harness.Request) error {
 	b := req.Budget
 	networks := []harness.Network{harness.NetworkNone, harness.NetworkRestricted, harness.NetworkFull}
+	levels := []harness.MCPAccess{"", harness.MCPNone, harness.MCPReadOnly, harness.MCPGovernedWrite}
+	scopes := []harness.MemoryScope{"", harness.MemoryRepo, harness.MemoryOff}
 	flaw := schemaFlaw(req.OutputSchema)
 	for _, rule := range []struct {
 		broken        bool
@@ -59,6 +65,8 @@ func validate(req harness.Request) error {
 	}{
 		{strings.TrimSpace(req.Task) == "", "the task is empty", "Say what the agent should do."},
 		{!slices.Contains(networks, req.Network), fmt.Sprintf("there is no network mode %q", req.Network), "Choose none, restricted or full."},
+		{!slices.Contains(levels, req.MCPAccess), fmt.Sprintf("there is no level of MCP access %q", req.MCPAccess), "Choose none, read_only or governed_write."},
+		{!slices.Contains(scopes, req.Memory), fmt.Sprintf("there is no memory scope %q", req.Memory), "Choose all, repo or off."},
 		{
 			b.Timeout < 0 || b.Idle < 0 || b.MaxSteps < 0 || b.MaxTokens < 0 || !(b.MaxCostUSD >= 0) || math.IsInf(b.MaxCostUSD, 0),
 			"a budget is not a positive amount", "Give a positive limit, or leave it out.",
@@ -69,7 +77,6 @@ func validate(req harness.Request) error {
 		{req.Setup != "" && !req.Isolate, "--setup prepares an isolated worktree", "Add --isolate, or run the command yourself first."},
 		{req.Setup != "" && req.Continue != "", "the worktree of a continued run is already set up", "Drop --setup."},
 		{len(req.Fallback) > 0 && req.Continue != "", "no other harness can continue a session", "Drop --fallback, or start a new run."},
-		{req.Scratch && req.Isolate, "a scratch folder has nothing to be isolated from", "Use --scratch --write."},
 		{flaw != "", flaw, `Give a JSON Schema, such as {"type": "object", "properties": {…}}.`},
 		{slices.ContainsFunc(req.Secrets, badVariable), "--secret takes the name of an environment variable, not a value", "Export the variable and give its name."},
 	} {

@@ -23,8 +23,6 @@ type Role struct {
 type Part struct {
 	// Digest names the exact files of the agent and of all its delegates.
 	Digest string `json:"digest,omitempty"`
-	// Memory is the agent's memory scope. Empty means all.
-	Memory string `json:"memory,omitempty"`
 }
 
 // cast completes a request from the saved agent that it names. An editing agent

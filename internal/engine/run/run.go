@@ -102,6 +102,8 @@ type State struct {
 	// They share the vendor's session and, if they have one, a worktree.
 	Thread  string `json:"thread"`
 	Session string `json:"session,omitempty"`
+	// Shares names its scratch folder, if that is a workflow's and not the thread's own.
+	Shares string `json:"shares,omitempty"`
 
 	// The run's changes lead from Before to After. Base, if set, is the earlier
 	// tree that its check compares with, since it carries on another's edits.
@@ -114,6 +116,9 @@ type State struct {
 
 	// Commands are the last few that the agent ran, for whoever comes next.
 	Commands []string `json:"commands,omitempty"`
+
+	// DiscountUSD is what off-peak hours took off the cost of its usage.
+	DiscountUSD float64 `json:"discount_usd,omitempty"`
 
 	Tally Tally `json:"tally,omitzero"` // of a session
 }

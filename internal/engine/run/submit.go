@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -101,7 +100,7 @@ func (e *Engine) Retry(ctx context.Context, earlier Run, allowDirty, byModel boo
 // draft settles where the run will work.
 func (e *Engine) draft(ctx context.Context, req harness.Request, u Under) (r Run, env envelope, err error) {
 	r.RunID, r.CreatedAt, r.ChangedFiles = scope.NewID(), e.Now(), []string{}
-	r.State.Thread = r.RunID
+	r.State.Thread, r.State.Shares = r.RunID, u.Shares
 	if req.Workspace, err = disk.Folder(req.Workspace); err != nil {
 		return r, env, err
 	}
@@ -122,11 +121,11 @@ func (e *Engine) draft(ctx context.Context, req harness.Request, u Under) (r Run
 	if req, err = e.normalize(req); err != nil {
 		return r, env, err
 	}
+	if req.MCPAccess == harness.MCPNone && len(req.Connections)+len(env.Role.Team) > 0 {
+		return r, env, fault.New(fault.Usage, "connections and delegates are reached through Reins's MCP server").Fix("Drop --mcp-access none.")
+	}
 	if req.Scratch {
-		if err := os.MkdirAll(e.scratchDir(r), 0o700); err != nil {
-			return r, env, err
-		}
-		if req.Workspace, err = disk.Folder(e.scratchDir(r)); err != nil {
+		if req.Workspace, err = e.makeScratch(r, req); err != nil {
 			return r, env, err
 		}
 	}
@@ -157,7 +156,7 @@ func (e *Engine) inherit(ctx context.Context, r *Run, req *harness.Request) erro
 	req.Continue, req.Workspace, req.Scratch = earlier.RunID, earlier.Workspace, earlier.Request.Scratch
 	req.Isolate = earlier.Worktree != "" && (req.Write || req.Isolate)
 	r.Worktree, r.State.Asked = earlier.Worktree, earlier.State.Asked
-	r.State.Scope, r.State.Thread = earlier.State.Scope, earlier.State.Thread
+	r.State.Scope, r.State.Thread, r.State.Shares = earlier.State.Scope, earlier.State.Thread, earlier.State.Shares
 	if named := strings.ToLower(req.Harness); named != "" && named != route.Auto && named != earlier.Harness {
 		return nil // another harness is told the conversation instead
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -31,6 +32,8 @@ type Under struct {
 	Sealed bool `json:"sealed,omitempty"`
 	// ReadOnly keeps its saved agent from making an edit of it.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// Shares names the scratch folder that it works in with others, if it asks for one.
+	Shares string `json:"shares,omitempty"`
 }
 
 // Recalled is a pack as an agent gets it.
@@ -62,13 +65,14 @@ type Pin struct {
 	Routing  string      `json:"routing"`
 	// Root is the top of the checkout that its runs start from.
 	Root string `json:"root"`
+	// Asked is that of [State].
+	Asked string `json:"asked,omitempty"`
 }
 
 // Pin admits a request, or says why a run of it would be refused.
 func (e *Engine) Pin(ctx context.Context, req harness.Request, u Under) (Pin, error) {
-	if req.Scratch || req.Continue != "" {
-		return Pin{}, fault.New(fault.Usage, "a stage can neither work in a scratch folder nor continue a session").
-			Fix("Name a workspace, or use `reins run`.")
+	if req.Continue != "" {
+		return Pin{}, fault.New(fault.Usage, "a stage cannot continue a session").Fix("Use `reins run --continue`.")
 	}
 	r, env, err := e.draft(ctx, req, u)
 	if err != nil {
@@ -81,7 +85,7 @@ func (e *Engine) Pin(ctx context.Context, req harness.Request, u Under) (Pin, er
 	if err != nil {
 		return Pin{}, err
 	}
-	return Pin{Envelope: env, Scope: r.State.Scope, Routing: r.Routing, Root: w.Root}, nil
+	return Pin{Envelope: env, Scope: r.State.Scope, Routing: r.Routing, Root: w.Root, Asked: r.State.Asked}, nil
 }
 
 // NeedsApproval reports whether a run of the pin needs a [Grant].
@@ -128,8 +132,8 @@ type Place struct {
 func (e *Engine) Enqueue(ctx context.Context, p Pin, at Place) (Run, error) {
 	env := p.Envelope
 	env.Context, env.Pack = at.Context, at.Pack
-	if env.Role.Memory != "" {
-		env.Pack = nil // an agent sees only its own scope
+	if env.Request.Memory != "" {
+		env.Pack = nil // it sees only its own scope
 	}
 	if env.needsApproval() && at.Grant.ApprovalID == "" || at.Worktree != "" && env.Request.Write {
 		return Run{}, fault.New(approval.CodeStale, "no approval covers the step %s", at.Step).Fix("Start the workflow again.")
@@ -138,7 +142,7 @@ func (e *Engine) Enqueue(ctx context.Context, p Pin, at Place) (Run, error) {
 	r.RunID, r.CreatedAt, r.ChangedFiles = at.RunID, e.Now(), []string{}
 	r.Workspace = env.Request.Workspace
 	r.assign(env.Harness, env.Launch, p.Routing)
-	r.State = State{Scope: p.Scope, Asked: r.Workspace, Thread: r.RunID}
+	r.State = State{Scope: p.Scope, Asked: cmp.Or(p.Asked, r.Workspace), Thread: r.RunID, Shares: env.Shares}
 	return e.record(ctx, r, env, &at.Grant, nil)
 }
 

@@ -22,6 +22,7 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 	tally.Spent = orEmpty(tally.Spent)
 	charge := func(model string, u harness.Usage, at time.Time) {
 		tally.Spent[model] = tally.Spent[model].Add(u)
+		r.State.DiscountUSD += price.Discount(model, u, at)
 		events = append(events, harness.Event{Type: harness.EventUsage, Time: at, Model: model, Usage: &u, ParentID: s.parent})
 	}
 	for _, st := range s.steps {
@@ -45,7 +46,7 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 	}
 	if s.settle {
 		// A cloud may spell one model in two ways, so the sums cap each model's share.
-		missing := llm.Beyond(spend.Price(tally.Owed, price).Usage, spend.Price(tally.Spent, price).Usage)
+		missing := llm.Beyond(spend.Price(tally.Owed, price, 0).Usage, spend.Price(tally.Spent, price, 0).Usage)
 		unlisted := beyond(tally.Owed, tally.Spent)
 		for _, model := range slices.Sorted(maps.Keys(unlisted)) {
 			if share := llm.Beyond(unlisted[model], llm.Beyond(unlisted[model], missing)); share != (harness.Usage{}) {
@@ -54,7 +55,7 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 			}
 		}
 	}
-	sum := spend.Price(tally.Spent, price)
+	sum := spend.Price(tally.Spent, price, r.State.DiscountUSD)
 	r.Usage, r.CostUSD = sum.Usage, sum.CostUSD
 	return events
 }

@@ -54,7 +54,7 @@ func newRig(t *testing.T) *rig {
 	r.Importer = session.Importer{
 		Store: r.ledger, Memory: r.memory, User: user, Formats: []stream.LogFormat{claude.Logs(), codex.Logs()},
 		Lock: filepath.Join(dir, "lock"), Own: dir, Redact: redact.String, Now: time.Now,
-		Price: func(_ string, u harness.Usage) (float64, bool) { return float64(u.OutputTokens), true },
+		Price: func(_ string, u harness.Usage, _ time.Time) (float64, bool) { return float64(u.OutputTokens), true },
 		Locate: func(_ context.Context, dir string) (*session.Place, error) {
 			return &session.Place{Scope: user, Root: dir, Dir: dir}, nil
 		},

@@ -36,7 +36,7 @@ func (b Budget) Afford(ctx context.Context, model string, now time.Time) (warnin
 		return "", fault.New(harness.OverBudget, "today's work has cost %s, and the daily budget is %s", text.Dollars(today.PricedUSD), text.Dollars(b.DailyUSD)).
 			Fix("Wait for tomorrow, or raise the setting budget.daily_usd. `reins usage` shows where it went.")
 	}
-	if _, known := b.Price(model, harness.Usage{}); model != "" && !known {
+	if _, known := b.Price(model, harness.Usage{}, now); model != "" && !known {
 		return "", route.Unpriced(model)
 	}
 	switch {

@@ -34,8 +34,16 @@ type Store interface {
 	Spending(ctx context.Context, sc scope.Scope, since time.Time) ([]Item, error)
 }
 
-// A Pricer gives the list price of some usage.
-type Pricer func(model string, u harness.Usage) (usd float64, known bool)
+// A Pricer gives the list price of some usage at a time, or for the zero time at
+// the full rates.
+type Pricer func(model string, u harness.Usage, at time.Time) (usd float64, known bool)
+
+// Discount is what off-peak hours take off the price of some usage.
+func (price Pricer) Discount(model string, u harness.Usage, at time.Time) float64 {
+	full, _ := price(model, u, time.Time{})
+	charged, _ := price(model, u, at)
+	return full - charged
+}
 
 // Of returns the spending that some events of a run record.
 func Of(r run.Run, events []harness.Event) (items []Item) {
@@ -77,18 +85,18 @@ func (s Sum) Cost() string {
 	return text.Dollars(s.PricedUSD) + " + unknown"
 }
 
-// Price adds up usage that is keyed by model.
-func Price(byModel map[string]harness.Usage, price Pricer) Sum {
+// Price adds up usage that is keyed by model, at the full rates less a discount.
+func Price(byModel map[string]harness.Usage, price Pricer, discount float64) Sum {
 	s := Sum{Unpriced: []string{}}
 	for _, model := range slices.Sorted(maps.Keys(byModel)) {
 		s.Usage = s.Add(byModel[model])
-		if usd, known := price(model, byModel[model]); known {
+		if usd, known := price(model, byModel[model], time.Time{}); known {
 			s.PricedUSD += usd
 		} else {
 			s.Unpriced = append(s.Unpriced, cmp.Or(model, "unknown"))
 		}
 	}
-	if s.PricedUSD = Round(s.PricedUSD); len(s.Unpriced) == 0 {
+	if s.PricedUSD = Round(max(s.PricedUSD-discount, 0)); len(s.Unpriced) == 0 {
 		s.CostUSD = new(s.PricedUSD)
 	}
 	return s
@@ -132,6 +140,7 @@ func Divide(items []Item, by []string, zone *time.Location, price Pricer) Report
 		return ""
 	}
 	groups, all := map[Group]map[string]harness.Usage{}, map[string]harness.Usage{}
+	discounts, allDiscounts := map[Group]float64{}, 0.0
 	for _, it := range items {
 		g := Group{
 			only("day", it.At.In(zone).Format(time.DateOnly)), only("project", folders[it.Project]),
@@ -141,10 +150,12 @@ func Divide(items []Item, by []string, zone *time.Location, price Pricer) Report
 			groups[g] = map[string]harness.Usage{}
 		}
 		groups[g][it.Model], all[it.Model] = groups[g][it.Model].Add(it.Usage), all[it.Model].Add(it.Usage)
+		off := price.Discount(it.Model, it.Usage, it.At)
+		discounts[g], allDiscounts = discounts[g]+off, allDiscounts+off
 	}
-	report := Report{Rows: []Row{}, Total: Price(all, price)}
+	report := Report{Rows: []Row{}, Total: Price(all, price, allDiscounts)}
 	for g, byModel := range groups {
-		report.Rows = append(report.Rows, Row{g, Price(byModel, price)})
+		report.Rows = append(report.Rows, Row{g, Price(byModel, price, discounts[g])})
 	}
 	slices.SortFunc(report.Rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Harness, b.Harness), cmp.Compare(a.Model, b.Model))

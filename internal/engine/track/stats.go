@@ -21,6 +21,8 @@ type Tally struct {
 	Escalated int64 `json:"escalated"`
 
 	Usage harness.Usage `json:"usage"`
+	// DiscountUSD is what off-peak hours took off its price.
+	DiscountUSD float64 `json:"discount_usd,omitempty"`
 
 	// Cascades counts those with known prices, which the two amounts cover.
 	Cascades    int64   `json:"cascades,omitempty"`
@@ -37,7 +39,7 @@ func (t Tally) Plus(n int64, u Tally) Tally {
 		t.Usage.Add(harness.Usage{
 			InputTokens: n * u.Usage.InputTokens, CacheReadTokens: n * u.Usage.CacheReadTokens,
 			CacheWriteTokens: n * u.Usage.CacheWriteTokens, OutputTokens: n * u.Usage.OutputTokens,
-		}),
+		}), t.DiscountUSD + float64(n)*u.DiscountUSD,
 		t.Cascades + n*u.Cascades, t.Unpriced + n*u.Unpriced, t.SpentUSD + float64(n)*u.SpentUSD, t.BaselineUSD + float64(n)*u.BaselineUSD,
 	}
 }
@@ -126,6 +128,6 @@ func row(g spend.Group, tallies []DayTally, price spend.Pricer) (Row, Tally) {
 	}
 	return Row{
 		g, sum.Runs, sum.Checked, sum.Verified, rate(sum.Verified, sum.Checked), sum.FalseClaims,
-		sum.Attempts, sum.Escalated, rate(sum.Escalated, sum.Attempts), spend.Price(byModel, price),
+		sum.Attempts, sum.Escalated, rate(sum.Escalated, sum.Attempts), spend.Price(byModel, price, sum.DiscountUSD),
 	}, sum
 }

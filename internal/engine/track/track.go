@@ -50,7 +50,7 @@ func (o Outcome) Day() string { return o.At.Format(time.DateOnly) }
 func Of(r run.Run) Outcome {
 	o := Outcome{
 		RunID: r.RunID, At: r.EndedAt, Kind: Kind(r.Request), Harness: r.Harness, Config: r.Config, Asked: r.Request.Model, Model: r.Model,
-		Failed: !r.OK, Tally: Tally{Runs: 1, Usage: r.Usage},
+		Failed: !r.OK, Tally: Tally{Runs: 1, Usage: r.Usage, DiscountUSD: r.State.DiscountUSD},
 	}
 	if r.CostUSD != nil {
 		o.Cost = *r.CostUSD

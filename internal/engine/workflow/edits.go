@@ -97,7 +97,7 @@ func (e *Engine) Discard(ctx context.Context, w Workflow) error {
 
 // Delete removes a workflow that has ended, with its runs, and returns their
 // IDs. It refuses while its result is in a worktree and nowhere else.
-func (e *Engine) Delete(ctx context.Context, w Workflow) (deleted []string, err error) {
+func (e *Engine) Delete(ctx context.Context, w Workflow, keepScratch bool) (deleted []string, err error) {
 	if err := requireEnded(w); err != nil {
 		return nil, err
 	}
@@ -117,10 +117,13 @@ func (e *Engine) Delete(ctx context.Context, w Workflow) (deleted []string, err 
 		return nil, err
 	}
 	for _, r := range runs {
-		if err := e.Runs.Delete(ctx, r, false); err != nil {
+		if err := e.Runs.Delete(ctx, r, keepScratch); err != nil {
 			return deleted, err
 		}
 		deleted = append(deleted, r.RunID)
+	}
+	if len(runs) == 0 {
+		e.Runs.Unshare(w.ID)
 	}
 	return deleted, e.Store.DeleteWorkflow(ctx, e.Runs.User, w.ID)
 }

@@ -149,7 +149,8 @@ func (x *execution) apply(id string) error {
 
 // recall fetches the one pack of the workflow. The next save stores it.
 func (x *execution) recall(ctx context.Context) {
-	if x.w.State.Pack != nil {
+	shares := func(p run.Pin) bool { return p.Envelope.Request.Memory == "" }
+	if x.w.State.Pack != nil || !slices.ContainsFunc(x.env.Pins, shares) {
 		return
 	}
 	pack, err := x.Runs.Recall(ctx, x.w.Workspace, x.w.Task)
@@ -292,9 +293,6 @@ func (x *execution) start(ctx context.Context, step Step) error {
 	place := run.Place{
 		RunID: step.RunID, WorkflowID: x.w.ID, Step: step.Name, Context: step.Context, Worktree: step.Worktree, Pack: x.w.State.Pack,
 		Grant: run.Grant{ApprovalID: x.w.ApprovalID, Approver: x.w.Approver, Tree: x.covered(pin, step)},
-	}
-	if x.env.Spec.Stages[i].NoMemory {
-		place.Pack = &run.Recalled{}
 	}
 	r, err := x.enqueue(pin, place)
 	if err != nil {

@@ -64,6 +64,9 @@ func (d Race) Check(ctx context.Context, spec *Spec) error {
 	if first.Verify != "" {
 		return nil
 	}
+	if first.Scratch {
+		return fault.New(fault.Usage, "a scratch folder has no policy whose check could decide a race").Fix("Add --verify CMD.")
+	}
 	plan, err := d.Runs.Host.Plan(ctx, first.Request)
 	if err == nil && plan.Empty() {
 		return fault.New(fault.Usage, "a race needs a check to decide it").Fix("Add --verify CMD, or give the project a policy with `reins init`.")

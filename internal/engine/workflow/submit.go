@@ -60,13 +60,16 @@ func (e *Engine) Submit(ctx context.Context, spec Spec, byModel bool) (w Workflo
 		return Workflow{}, err
 	}
 	var refusal error
-	if env.Pins, refusal = e.pin(ctx, env.Spec, byModel); refusal == nil {
+	if env.Pins, refusal = e.pin(ctx, w.ID, env.Spec, byModel); refusal == nil {
 		w.State.Trees, refusal = e.trees(ctx, env.Pins, true)
 	}
 	if refusal == nil && spec.Apply { // which makes it an edit in place, as far as the user's own work goes
 		inPlace := env.Pins[0]
 		inPlace.Envelope.Request.Isolate = false
 		_, refusal = e.Runs.Tree(ctx, inPlace, true)
+	}
+	if refusal != nil {
+		e.Runs.Unshare(w.ID)
 	}
 	if ctx.Err() != nil || fault.Is(refusal, fault.Usage) || fault.Is(refusal, fault.TooLarge) {
 		return Workflow{}, cmp.Or(ctx.Err(), refusal)
@@ -188,7 +191,7 @@ func (e *Engine) redacted(spec Spec) Spec {
 }
 
 // pin admits every stage, or names the first that is refused.
-func (e *Engine) pin(ctx context.Context, spec Spec, byModel bool) ([]run.Pin, error) {
+func (e *Engine) pin(ctx context.Context, id string, spec Spec, byModel bool) ([]run.Pin, error) {
 	pins, refusals := make([]run.Pin, len(spec.Stages)), make([]error, len(spec.Stages))
 	var group errgroup.Group
 	group.SetLimit(DefaultParallel)
@@ -198,6 +201,9 @@ func (e *Engine) pin(ctx context.Context, spec Spec, byModel bool) ([]run.Pin, e
 				stage.Task += fmt.Sprintf("\n\nYour part of this, as the stage %q:\n%s", stage.Name, stage.Instruction)
 			}
 			under := run.Under{ByModel: byModel || spec.Source != "", From: stage.From, Sealed: stage.Sealed, ReadOnly: !stage.Write}
+			if stage.Scratch {
+				under.Shares = id
+			}
 			if pins[i], refusals[i] = e.Runs.Pin(ctx, stage.Request, under); refusals[i] != nil {
 				refusals[i] = fmt.Errorf("%s: %w", stage.Name, refusals[i])
 			}

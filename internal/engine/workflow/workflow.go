@@ -56,8 +56,6 @@ type Stage struct {
 	Name string `json:"name"`
 	// Instruction says what part of the task is this stage's.
 	Instruction string `json:"instruction,omitempty"`
-	// NoMemory keeps the workflow's pack from the stage.
-	NoMemory bool `json:"no_memory,omitempty"`
 	// From and Sealed are those of [run.Under]. Only Reins sets them.
 	From   *workspace.Snapshot `json:"-"`
 	Sealed bool                `json:"-"`

@@ -36,7 +36,7 @@ func TestMalformedPolicyNamesLineAndKey(t *testing.T) {
 		starter + "run = \"true\"\n":                                "policy.toml:6: ",
 		starter + "RUN = \"true\"\n":                                "policy.toml:6: command[1].run: ",
 		starter + "timeout = \"soon\"\n":                            "policy.toml:6: command[1].timeout:",
-		starter + "timeout = -60\n":                                 "policy.toml:6: command.timeout:",
+		starter + "timeout = -60\n":                                 "policy.toml:6: command[1].timeout:",
 		starter + "dir = \"../other\"\n":                            "policy.toml:6: command[1].dir:",
 		starter + "dir = \"open\n":                                  "policy.toml:6: dir:",
 		starter + "optional = true\n":                               "policy.toml:3: command[1]: a policy needs",

@@ -2,11 +2,13 @@ package llm
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/httpcall"
 )
 
 // An API is a protocol for calling a model. Its value is the path below the base URL.
@@ -110,4 +112,17 @@ func Resolve(model, baseURL string, getenv func(string) string) (Endpoint, error
 		return Endpoint{}, fault.New(harness.AuthRequired, "there is no key for the model %s", name).Fix("Set %s.", p.keys[0])
 	}
 	return e, nil
+}
+
+// header carries the key, and the version of the API if it has one.
+func (e Endpoint) header(api API) http.Header {
+	h := httpcall.Bearer(e.Key)
+	if api != Messages {
+		return h
+	}
+	if e.Key != "" && e.Billing.Source != bearerVariable {
+		h = http.Header{"X-Api-Key": {e.Key}}
+	}
+	h.Set("Anthropic-Version", "2023-06-01")
+	return h
 }

@@ -95,17 +95,7 @@ func (c *Client) post(ctx context.Context, api API, body object) (*http.Response
 	if err != nil {
 		return nil, err
 	}
-	if api == Messages {
-		req.Header.Set("Anthropic-Version", "2023-06-01")
-	}
-	switch {
-	case e.Key == "":
-	case api == Messages && e.Billing.Source != bearerVariable:
-		req.Header.Set("X-Api-Key", e.Key)
-	default:
-		req.Header.Set("Authorization", "Bearer "+e.Key)
-	}
-	resp, err := httpcall.Client{Limit: maxStream}.Open(req)
+	resp, err := httpcall.Client{Header: e.header(api), Limit: maxStream}.Open(req)
 	if r, ok := errors.AsType[*httpcall.Refusal](err); ok {
 		f := refusal(r.Status, string(r.Body))
 		f.header = r.Header

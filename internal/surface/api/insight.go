@@ -53,8 +53,13 @@ type modelList struct {
 	Models []app.Model `json:"models"`
 }
 
-func listModels(ctx context.Context, c caller, in *harnessQuery) (modelList, error) {
-	models, err := c.App.Models(ctx, in.Harness)
+type modelQuery struct {
+	Harness string `query:"harness"`
+	Live    bool   `query:"live" doc:"Ask each harness's service for its list too."`
+}
+
+func listModels(ctx context.Context, c caller, in *modelQuery) (modelList, error) {
+	models, err := c.App.Models(ctx, in.Harness, in.Live)
 	return modelList{models}, err
 }
 

@@ -140,6 +140,8 @@ func describeRequests(schemas huma.Registry) {
 		"allow_dirty": "Let an edit start from uncommitted work.",
 		"scratch":     "Work in a new empty folder.",
 		"network":     "none (the default), restricted or full. Any but none needs approval.",
+		"memory":      "all (the default), repo for the team's records alone, or off.",
+		"mcp_access":  "none, read_only or governed_write, which needs approval.",
 		"secrets":     "Names of the server's environment variables. They need approval.",
 		"roots":       "More folders, with the access that the workspace has.",
 		"setup":       "A shell command that prepares an isolated worktree.",

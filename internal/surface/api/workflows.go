@@ -124,10 +124,10 @@ func discardWorkflow(ctx context.Context, c caller, in *byID) (workflow.Owned, e
 	return ownedWorkflow(c.App.DiscardWorkflow(ctx, in.ID))
 }
 
-func deleteWorkflow(ctx context.Context, c caller, in *byID) (deleted, error) {
+func deleteWorkflow(ctx context.Context, c caller, in *deleteInput) (deleted, error) {
 	if err := requireOwn(ctx, c, in.ID); err != nil {
 		return deleted{}, err
 	}
-	w, err := c.App.DeleteWorkflow(ctx, in.ID)
+	w, err := c.App.DeleteWorkflow(ctx, in.ID, in.KeepScratch)
 	return deleted{true, []string{w.ID}}, err
 }

@@ -127,7 +127,7 @@ func (c *cli) createAgentCommand() *cobra.Command {
 	f.StringVar(&p.Description, "description", "", "one `LINE` that tells people and coordinators what it is for")
 	f.StringVar(&p.Harness, "harness", "", "the `NAME` of the harness that runs it")
 	f.StringVar(&p.Model, "model", "", "the `MODEL` to use on that harness")
-	choiceFlag(cmd, &p.Memory, "memory", "the `SCOPE` that it recalls", agent.MemoryAll, agent.MemoryRepo, agent.MemoryOff)
+	choiceFlag(cmd, (*string)(&p.Memory), "memory", "the `SCOPE` that it recalls", "all", "repo", "off")
 	choiceFlag(cmd, &p.Mode, "mode", "the `MODE`, which otherwise follows from --delegate", agent.Runtime, agent.Delegate)
 	f.StringArrayVar(&p.Delegates, "delegate", nil, "let it hand work to the agent or harness `NAME`")
 	f.StringArrayVar(&p.Tools, "allow-tool", nil, "offer only each `TOOL` named")

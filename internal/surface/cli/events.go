@@ -5,13 +5,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/app"
+	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -25,13 +28,8 @@ func (c *cli) eventsCommand() *cobra.Command {
 		Example: "  reins events last --follow --json",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.do(func(ctx context.Context, a *app.App, args []string) error {
-			p := eventPrinter{out: bufio.NewWriter(c.stdout), json: c.json, follow: follow}
-			var writeErr error
-			err := a.Events(ctx, args[0], after, follow, func(event harness.Event) bool {
-				writeErr = p.print(event)
-				return writeErr == nil && p.count != limit
-			})
-			return cmp.Or(writeErr, p.close(err))
+			p := eventPrinter{out: bufio.NewWriter(c.stdout), json: c.json, follow: follow, opening: "{"}
+			return p.stream(ctx, a, args[0], after, limit)
 		}),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for more until the run ends; with --json, one event a line")
@@ -40,11 +38,35 @@ func (c *cli) eventsCommand() *cobra.Command {
 	return cmd
 }
 
+// printRunAndEvents prints a run with its events, which in JSON are one more field.
+func (c *cli) printRunAndEvents(ctx context.Context, a *app.App, r run.Run) error {
+	p := eventPrinter{out: bufio.NewWriter(c.stdout), json: c.json}
+	if !c.json {
+		return errors.Join(p.stream(ctx, a, r.RunID, 0, 0), c.printRun(ctx, a, r, false))
+	}
+	fields, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	p.opening = strings.TrimSuffix(string(fields), "}") + ","
+	return p.stream(ctx, a, r.RunID, 0, 0)
+}
+
 // An eventPrinter streams events, since a run may have more than memory holds.
 type eventPrinter struct {
 	out          *bufio.Writer
 	json, follow bool
+	opening      string // of the JSON object, up to the field that holds the events
 	count        int
+}
+
+func (p *eventPrinter) stream(ctx context.Context, a *app.App, id string, after int64, limit int) error {
+	var writeErr error
+	err := a.Events(ctx, id, after, p.follow, func(event harness.Event) bool {
+		writeErr = p.print(event)
+		return writeErr == nil && p.count != limit
+	})
+	return cmp.Or(writeErr, p.close(err))
 }
 
 func (p *eventPrinter) print(event harness.Event) (err error) {
@@ -57,7 +79,7 @@ func (p *eventPrinter) print(event harness.Event) (err error) {
 	default:
 		lead := ","
 		if p.count == 0 {
-			lead = `{"events":[`
+			lead = p.opening + `"events":[`
 		}
 		fmt.Fprint(p.out, lead)
 		err = json.NewEncoder(p.out).Encode(event)
@@ -75,7 +97,7 @@ func (p *eventPrinter) close(readErr error) error {
 		return readErr
 	case !p.json || p.follow:
 	case p.count == 0:
-		fmt.Fprintln(p.out, `{"events":[]}`)
+		fmt.Fprintln(p.out, p.opening+`"events":[]}`)
 	default:
 		fmt.Fprintln(p.out, "]}")
 	}

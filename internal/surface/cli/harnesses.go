@@ -64,13 +64,14 @@ func describeHarness(w io.Writer, h app.HarnessReport) {
 }
 
 func (c *cli) modelsCommand() *cobra.Command {
-	return &cobra.Command{
+	var live bool
+	cmd := &cobra.Command{
 		Use:     "models [HARNESS]",
 		Short:   "List models and their prices",
-		Example: "  reins models codex",
+		Example: "  reins models codex --live",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: c.do(func(ctx context.Context, a *app.App, args []string) error {
-			models, err := a.Models(ctx, strings.Join(args, ""))
+			models, err := a.Models(ctx, strings.Join(args, ""), live)
 			if err != nil {
 				return err
 			}
@@ -90,4 +91,6 @@ func (c *cli) modelsCommand() *cobra.Command {
 			})
 		}),
 	}
+	cmd.Flags().BoolVar(&live, "live", false, "ask each harness's service for its list too")
+	return cmd
 }

@@ -44,6 +44,7 @@ func (c *cli) submitCommand(cmd *cobra.Command, req *harness.Request, submit fun
 	addRunFlags(cmd, req, &start)
 	f := cmd.Flags()
 	f.BoolVar(&req.AllowDirty, "allow-dirty", false, "start from uncommitted work")
+	f.BoolVar(&req.Scratch, "scratch", false, "work in one new empty folder")
 	f.Lookup("timeout").Usage = "the longest `TIME` for all runs together"
 	f.Lookup("max-tokens").Usage = "stop when all runs together pass `N` tokens"
 	f.Lookup("max-cost").Usage = "stop when all runs together pass `USD` at list prices"

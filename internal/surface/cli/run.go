@@ -82,6 +82,8 @@ func addRunFlags(cmd *cobra.Command, req *harness.Request, start *startOptions) 
 	f.StringArrayVar(&req.DenyTools, "deny-tool", nil, "withhold `TOOL`")
 	f.StringArrayVar(&req.MCPServers, "mcp-server", nil, "connect the MCP server `NAME`")
 	f.StringArrayVar(&req.Connections, "connect", nil, "offer the tools of the connection `NAME`, through Reins")
+	choiceFlag(cmd, (*string)(&req.MCPAccess), "mcp-access", "the `LEVEL` of access to Reins's own tools", "none", "read_only", "governed_write")
+	choiceFlag(cmd, (*string)(&req.Memory), "memory", "the `SCOPE` that is recalled; off also keeps nothing", "all", "repo", "off")
 	f.BoolVar(&req.Subagents, "allow-subagents", false, "let the agent start subagents")
 
 	f.Var(durationOf(&req.Budget.Timeout, 0), "timeout", "the longest `TIME` for the whole run (default: run.timeout)")

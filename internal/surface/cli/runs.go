@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/run"
@@ -64,7 +65,7 @@ func describeRuns(w io.Writer, runs []run.Run) {
 }
 
 func (c *cli) showCommand() *cobra.Command {
-	var wait bool
+	var wait, events bool
 	cmd := &cobra.Command{
 		Use:     "show ID",
 		Short:   "Show one run",
@@ -77,15 +78,22 @@ func (c *cli) showCommand() *cobra.Command {
 			}
 			r, err := find(ctx, args[0])
 			if namesWorkflow(ctx, a, args[0], err) {
+				if events {
+					return fault.New(fault.Usage, "%s is a workflow, and only its runs have events", args[0]).Fix("Without --events it lists them.")
+				}
 				return c.showWorkflow(ctx, a, args[0], wait)
 			}
 			if err != nil {
 				return err
 			}
+			if events {
+				return c.printRunAndEvents(ctx, a, r)
+			}
 			return c.printRun(ctx, a, r, false)
 		}),
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the run has ended")
+	cmd.Flags().BoolVar(&events, "events", false, "show its steps too")
 	return cmd
 }
 

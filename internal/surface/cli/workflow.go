@@ -111,8 +111,9 @@ func (c *cli) workflowShowCommand() *cobra.Command {
 
 func (c *cli) workflowDeleteCommand() *cobra.Command {
 	cmd := workflowVerb("delete", "Remove a workflow that has ended, with its runs")
+	keepScratch := cmd.Flags().Bool("keep-scratch", false, "keep its scratch folder")
 	cmd.RunE = c.do(func(ctx context.Context, a *app.App, args []string) error {
-		w, err := a.DeleteWorkflow(ctx, args[0])
+		w, err := a.DeleteWorkflow(ctx, args[0], *keepScratch)
 		if err != nil {
 			return err
 		}
@@ -139,12 +140,16 @@ func (c *cli) workflowListCommand() *cobra.Command {
 					fmt.Fprintln(out, "No workflows.")
 					return
 				}
-				rows := [][]string{{"ID", "KIND", "STATUS", "STEPS", "COST", "CREATED", "TASK"}}
+				rows := [][]string{{"ID", "KIND", "STATUS", "COST", "CREATED", "TASK"}}
 				for _, w := range found {
 					rows = append(rows, []string{
-						w.ID[:8], w.Kind, string(w.Status), fmt.Sprint(len(w.Steps)), workflowCost(w),
-						w.CreatedAt.Local().Format(time.DateTime), text.Line(w.Task, 50),
+						w.ID[:8], w.Kind, string(w.Status), workflowCost(w),
+						w.CreatedAt.Local().Format(time.DateOnly + " 15:04"), "",
 					})
+				}
+				_, excess := measure(rows)
+				for i, w := range found {
+					rows[i+1][5] = text.Line(w.Task, max(len("TASK")-excess, narrowest))
 				}
 				table(out, rows)
 			})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,6 +67,9 @@ func (c *cli) printWorkflow(ctx context.Context, a *app.App, w workflow.Workflow
 		if w.CachedFrom != "" {
 			field(out, "from cache", "as workflow "+w.CachedFrom+" answered")
 		}
+		if len(w.Runs) > 0 && w.Runs[0].Request.Scratch {
+			field(out, "scratch", w.Runs[0].Workspace)
+		}
 		field(out, "cut short", strings.Join(w.Interrupted, "\n"))
 		if !justEnded {
 			field(out, "task", w.Task)
@@ -118,6 +122,24 @@ func stepHeader() []string {
 	return []string{"STEP", "RUN", "AGENT", "OUTCOME", "TIME", "TOKENS", "COST"}
 }
 
+// stepTable writes rows that begin as [stepHeader] says. Where they are too wide,
+// a step that is named after its harness stands for its agent too.
+func stepTable(out io.Writer, rows [][]string) {
+	const step, agent = 0, 2
+	named := !slices.ContainsFunc(rows[1:], func(row []string) bool {
+		name, _, _ := strings.Cut(row[agent], " ")
+		return !strings.HasPrefix(strings.ToLower(row[step]), name)
+	})
+	if _, excess := measure(rows); excess <= 0 || !named {
+		table(out, fit(rows, step, agent))
+		return
+	}
+	for i, row := range rows {
+		rows[i] = slices.Delete(row, agent, agent+1)
+	}
+	table(out, fit(rows, step))
+}
+
 // describeStepTable gives the workflow's answer, and a row for each run.
 func describeStepTable(out io.Writer, w workflow.Workflow) {
 	if w.Answer != "" {
@@ -130,7 +152,7 @@ func describeStepTable(out io.Writer, w workflow.Workflow) {
 	for _, r := range w.Runs {
 		rows = append(rows, stepRow(r))
 	}
-	table(out, rows)
+	stepTable(out, rows)
 	fmt.Fprintln(out)
 }
 
@@ -172,6 +194,6 @@ func describeRace(out io.Writer, w workflow.Workflow) {
 		}
 		rows = append(rows, append(stepRow(r), fmt.Sprint(s.DiffLines)))
 	}
-	table(out, rows)
+	stepTable(out, rows)
 	fmt.Fprintln(out, &findings)
 }

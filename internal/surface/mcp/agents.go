@@ -52,10 +52,10 @@ func (s *Server) getConversation(ctx context.Context, in runArgs) (any, error) {
 // fitRole gives a launched run the tools that its saved agent and its request call
 // for. supervisor is the App that executes it.
 func (s *Server) fitRole(ctx context.Context, supervisor *app.App, site run.Site) {
-	switch site.Role.Memory {
-	case agent.MemoryOff:
+	switch site.Memory {
+	case harness.MemoryOff:
 		s.sdk.RemoveTools("recall", "context", "precheck", "propose")
-	case agent.MemoryRepo:
+	case harness.MemoryRepo:
 		s.repoOnly = true
 		s.sdk.RemoveTools("precheck")
 	}
@@ -65,6 +65,9 @@ func (s *Server) fitRole(ctx context.Context, supervisor *app.App, site run.Site
 	if len(site.Turn.Connections) > 0 {
 		r, _ := supervisor.Run(ctx, site.RunID) // only for the name in the record
 		s.addConnected(connected{s, r.Agent, site.Turn.Connections, site.Turn.Emit})
+	}
+	if site.Turn.MCPAccess == harness.MCPReadOnly {
+		s.sdk.RemoveTools("call_connected_tool", "resume_connected_tool_call")
 	}
 }
 

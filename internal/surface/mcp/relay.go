@@ -5,14 +5,14 @@ import (
 	"io"
 	"net"
 
+	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/host/relay"
 )
 
-// ServeRun serves a launched agent at the access level of its request: every
-// run may read, and one that may edit may also propose. The run's own check
-// takes the place of task and check, and it can start no other run.
+// ServeRun serves a launched agent at the access level of its request. The run's
+// own check takes the place of task and check, and it can start no other run.
 func ServeRun(ctx context.Context, a *app.App, site run.Site, conn net.Conn) {
 	dir := site.Turn.Dir
 	r, err := a.Run(ctx, site.RunID)
@@ -24,7 +24,8 @@ func ServeRun(ctx context.Context, a *app.App, site run.Site, conn net.Conn) {
 		return // the agent reports a server that did not start
 	}
 	defer s.Close()
-	if s.runID = site.RunID; site.Turn.Write {
+	s.runID = site.RunID
+	if access := site.Turn.MCPAccess; access == harness.MCPGovernedWrite || access == "" && site.Turn.Write {
 		s.addPropose()
 	}
 	s.fitRole(ctx, a, site)

@@ -14,6 +14,7 @@ const maxWait = 10 * time.Minute
 
 func (s *Server) addRunTools() {
 	addTool(s, "list_harnesses", reads, "List the agents that can take a run, and what each lacks.", s.listHarnesses)
+	addTool(s, "list_models", reads, "List the models that an agent offers, with their prices.", s.listModels)
 	addTool(s, "start_run", acts, "Give a task to another agent, in the background. "+
 		"Edits, a network or a verify command wait until a person approves.", s.startRun)
 	addTool(s, "get_run", reads, "Get a run's status and answer.", s.getRun)
@@ -29,28 +30,40 @@ func (s *Server) listHarnesses(ctx context.Context, _ struct{}) (any, error) {
 	return object{"harnesses": reports}, err
 }
 
+type modelArgs struct {
+	Harness string `json:"harness"`
+	Live    bool   `json:"live,omitempty" jsonschema:"ask its service too"`
+}
+
+func (s *Server) listModels(ctx context.Context, in modelArgs) (any, error) {
+	models, err := s.app.Models(ctx, in.Harness, in.Live)
+	return object{"models": models}, err
+}
+
 type startArgs struct {
-	Task           string          `json:"task"`
-	Harness        string          `json:"harness,omitempty"`
-	Model          string          `json:"model,omitempty"`
-	Agent          string          `json:"agent,omitempty" jsonschema:"a saved agent"`
-	Write          bool            `json:"write,omitempty"`
-	Isolate        bool            `json:"isolate,omitempty" jsonschema:"edit a separate worktree"`
-	AllowDirty     bool            `json:"allow_dirty,omitempty"`
-	Scratch        bool            `json:"scratch,omitempty" jsonschema:"work in a new empty folder"`
-	Verify         string          `json:"verify,omitempty" jsonschema:"a shell command that proves the work"`
-	Network        harness.Network `json:"network,omitempty" jsonschema:"none, restricted or full"`
-	Subagents      bool            `json:"allow_subagents,omitempty"`
-	Continue       string          `json:"continue,omitempty" jsonschema:"the run whose conversation this carries on, on any harness"`
-	TimeoutSeconds int32           `json:"timeout_seconds,omitempty"`
-	MaxSteps       int             `json:"max_steps,omitempty"`
-	MaxCostUSD     float64         `json:"max_cost_usd,omitempty"`
+	Task           string              `json:"task"`
+	Harness        string              `json:"harness,omitempty"`
+	Model          string              `json:"model,omitempty"`
+	Agent          string              `json:"agent,omitempty" jsonschema:"a saved agent"`
+	Write          bool                `json:"write,omitempty"`
+	Isolate        bool                `json:"isolate,omitempty" jsonschema:"edit a separate worktree"`
+	AllowDirty     bool                `json:"allow_dirty,omitempty"`
+	Scratch        bool                `json:"scratch,omitempty" jsonschema:"work in a new empty folder"`
+	Verify         string              `json:"verify,omitempty" jsonschema:"a shell command that proves the work"`
+	Network        harness.Network     `json:"network,omitempty" jsonschema:"none, restricted or full"`
+	Subagents      bool                `json:"allow_subagents,omitempty"`
+	Memory         harness.MemoryScope `json:"memory,omitempty" jsonschema:"all, repo or off"`
+	MCPAccess      harness.MCPAccess   `json:"mcp_access,omitempty" jsonschema:"none, read_only or governed_write"`
+	Continue       string              `json:"continue,omitempty" jsonschema:"the run whose conversation this carries on, on any harness"`
+	TimeoutSeconds int32               `json:"timeout_seconds,omitempty"`
+	MaxSteps       int                 `json:"max_steps,omitempty"`
+	MaxCostUSD     float64             `json:"max_cost_usd,omitempty"`
 }
 
 func (s *Server) startRun(ctx context.Context, in startArgs) (any, error) {
 	r, err := s.app.Submit(ctx, harness.Request{
-		Task: in.Task, Harness: in.Harness, Agent: in.Agent, Settings: harness.Settings{Model: in.Model},
-		Permissions: harness.Permissions{Write: in.Write, Network: in.Network, Subagents: in.Subagents},
+		Task: in.Task, Harness: in.Harness, Agent: in.Agent, Memory: in.Memory, Settings: harness.Settings{Model: in.Model},
+		Permissions: harness.Permissions{Write: in.Write, Network: in.Network, Subagents: in.Subagents, MCPAccess: in.MCPAccess},
 		Isolate:     in.Isolate, AllowDirty: in.AllowDirty, Scratch: in.Scratch, Verify: in.Verify, Continue: in.Continue,
 		Budget: harness.Budget{Timeout: time.Duration(in.TimeoutSeconds) * time.Second, MaxSteps: in.MaxSteps, MaxCostUSD: in.MaxCostUSD},
 	})

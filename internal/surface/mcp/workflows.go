@@ -22,18 +22,22 @@ func (s *Server) addWorkflowTools() {
 }
 
 type briefArgs struct {
-	Task           string          `json:"task"`
-	Verify         string          `json:"verify,omitempty" jsonschema:"a shell command that proves the work"`
-	Network        harness.Network `json:"network,omitempty" jsonschema:"none, restricted or full"`
-	Subagents      bool            `json:"allow_subagents,omitempty"`
-	TimeoutSeconds int32           `json:"timeout_seconds,omitempty" jsonschema:"for all runs together"`
-	MaxCostUSD     float64         `json:"max_cost_usd,omitempty" jsonschema:"for all runs together"`
+	Task           string              `json:"task"`
+	Verify         string              `json:"verify,omitempty" jsonschema:"a shell command that proves the work"`
+	Network        harness.Network     `json:"network,omitempty" jsonschema:"none, restricted or full"`
+	Subagents      bool                `json:"allow_subagents,omitempty"`
+	Memory         harness.MemoryScope `json:"memory,omitempty" jsonschema:"all, repo or off"`
+	MCPAccess      harness.MCPAccess   `json:"mcp_access,omitempty" jsonschema:"none, read_only or governed_write"`
+	Scratch        bool                `json:"scratch,omitempty" jsonschema:"work in a new empty folder"`
+	TimeoutSeconds int32               `json:"timeout_seconds,omitempty" jsonschema:"for all runs together"`
+	MaxCostUSD     float64             `json:"max_cost_usd,omitempty" jsonschema:"for all runs together"`
 }
 
 func (in briefArgs) brief(kind string) workflow.Brief {
 	return workflow.Brief{Kind: kind, Request: harness.Request{
-		Task: in.Task, Verify: in.Verify, Permissions: harness.Permissions{Network: in.Network, Subagents: in.Subagents},
-		Budget: harness.Budget{Timeout: time.Duration(in.TimeoutSeconds) * time.Second, MaxCostUSD: in.MaxCostUSD},
+		Task: in.Task, Verify: in.Verify, Memory: in.Memory, Scratch: in.Scratch,
+		Permissions: harness.Permissions{Network: in.Network, Subagents: in.Subagents, MCPAccess: in.MCPAccess},
+		Budget:      harness.Budget{Timeout: time.Duration(in.TimeoutSeconds) * time.Second, MaxCostUSD: in.MaxCostUSD},
 	}}
 }
 

@@ -101,7 +101,8 @@ func (p Plan) stage(t Planned, a Arm) workflow.Stage {
 	if t.Verify != "" {
 		req.Isolate, req.Setup = true, p.Suite.Setup
 	}
-	return workflow.Stage{Name: Slot{Task: t.ID, Arm: a.Name}.stage(), NoMemory: true, Sealed: true, From: t.Tree, Request: req}
+	req.Memory = harness.MemoryOff // an arm with memory is handed its task's own pack
+	return workflow.Stage{Name: Slot{Task: t.ID, Arm: a.Name}.stage(), Sealed: true, From: t.Tree, Request: req}
 }
 
 // Terms implements [workflow.Summarizer].

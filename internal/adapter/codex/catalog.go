@@ -1,0 +1,20 @@
+package codex
+
+import (
+	"cmp"
+
+	"github.com/reins/reins/internal/adapter/setup"
+	"github.com/reins/reins/internal/host/llm"
+)
+
+// Catalogs names the list of the harness's endpoint. A plan's login is for the CLI alone.
+func (a adapter) Catalogs() []llm.Catalog {
+	base := cmp.Or(a.cfg.BaseURL, a.getenv("OPENAI_BASE_URL"))
+	c, err := readUser(a.getenv).credential(cmp.Or(a.cfg.Auth, "auto"), base, setup.Program{})
+	if err != nil || c.Kind == "plan" {
+		return nil
+	}
+	return []llm.Catalog{{Endpoint: llm.Endpoint{
+		API: llm.Responses, BaseURL: cmp.Or(base, "https://api.openai.com/v1"), Key: c.Variable(keyVariable), Billing: c.Billing,
+	}}}
+}
