@@ -66,7 +66,7 @@ func TestEmbedCodingSet(t *testing.T) {
 	_, err = store.AddMessages(t.Context(), recallScope, messages)
 	recallCheck(t, err)
 	score := func(similar recall.Similarity) map[string]float64 {
-		return codingScore(t, func(q memory.Query) (memory.Recall, error) {
+		return codingScore(t, "queries.txt", func(q memory.Query) (memory.Recall, error) {
 			return (&recall.Ranker{Index: store, Similar: similar}).Search(t.Context(), recallScope, "", q)
 		})
 	}
@@ -75,7 +75,10 @@ func TestEmbedCodingSet(t *testing.T) {
 	recallCheck(t, err)
 	words, both := score(nil), score(ix.Similar)
 	for class, floor := range words {
-		if class == "paraphrase" {
+		switch class {
+		case "noise":
+			continue
+		case "paraphrase":
 			floor += 10
 		}
 		if t.Logf("%-17s %5.1f -> %5.1f", class, words[class], both[class]); both[class] < floor {

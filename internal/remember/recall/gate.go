@@ -38,45 +38,64 @@ func (s *search) relevant(c *candidate) bool {
 		return true
 	case s.Lenient:
 		return len(telling) > 0 || shared > all/2
-	case len(telling) == 1 && c.match(telling[0]).count < 2 && s.byChance(s.terms[telling[0]]):
+	case len(telling) == 1 && words.Everyday(s.terms[telling[0]].text) && s.elsewhere(s.terms[telling[0]]):
 		return false
 	}
-	return shared >= max(0.75, 0.55*math.Sqrt(all))
+	bar := 0.55
+	if slices.ContainsFunc(telling, func(t int) bool { return s.singlesOut(s.terms[t]) }) {
+		bar = 0.42
+	}
+	return shared >= max(0.75, bar*math.Sqrt(all))
 }
 
-// byChance reports whether the one word that a text shares with the query is
-// likely to be an accident, as in "port wine": it is an everyday word, and the
-// rest of the query is about something other than software.
-func (s *search) byChance(shared term) bool {
-	technical := func(t term) bool { return t.whole && t.docs > 0 || words.Technical(t.text) }
-	topical := func(t term) bool { return t.share == 1 && !words.Vague(t.text) && !words.Everyday(t.text) }
-	return !s.ours && !shared.acronym && words.Everyday(shared.text) &&
-		slices.ContainsFunc(s.terms, topical) && !slices.ContainsFunc(s.terms, technical)
+// singlesOut reports whether a term has one sense, and points at a few texts.
+// Those need less else in common with the query.
+func (s *search) singlesOut(t term) bool {
+	return float64(t.docs) <= max(2, s.docs/200) &&
+		(t.whole || t.name || !s.general && !words.Everyday(t.text) && !words.Technical(t.text) && !words.Ambiguous(t.text))
 }
 
-// astray reports whether c, which has its Item, is about software and the
-// query about life outside it, with one word between them: the stripes of a zebra,
-// and Stripe. A subject that the memory speaks of is the project's own.
+// elsewhere reports whether a query is about something other than software, and
+// other than the one word that it shares with a text. If that word has a life
+// outside software, they share it by accident, as in "port wine".
+func (s *search) elsewhere(shared term) bool {
+	topical := func(t term) bool {
+		return t.text != shared.text && t.share == 1 && !words.Vague(t.text) && !words.Everyday(t.text)
+	}
+	return !s.ours && !shared.acronym && slices.ContainsFunc(s.terms, topical) && !slices.ContainsFunc(s.terms, term.technical)
+}
+
+func (t term) technical() bool { return t.whole && t.docs > 0 || words.Technical(t.text) }
+
+// astray reports whether c, which has its Item, is about software and the query
+// about life outside it, with one word between them. Either the query names such a
+// subject, which the memory never speaks of (the stripes of a zebra, and Stripe),
+// or it is a general question and the word one that software has borrowed.
 func (s *search) astray(c *candidate) bool {
-	shared, worldly := 0, false
+	var shared []term
+	worldly := false
 	for i, t := range s.terms {
 		switch {
-		case c.match(i).count > 0 && !words.Vague(t.text):
-			shared++
-		case t.whole && t.docs > 0, words.Technical(t.text) && !words.Vague(t.text):
+		case words.Vague(t.text):
+		case c.match(i).count > 0:
+			shared = append(shared, t)
+		case t.technical():
 			return false
 		case t.docs == 0 && !t.borrowed:
 			worldly = worldly || words.Worldly(t.text)
 		}
 	}
-	return worldly && shared <= 1 && !s.ours && c.technical() && !s.has(c.doc, s.near)
+	if len(shared) > 1 || s.ours || s.has(c.doc, s.near) {
+		return false
+	}
+	return (worldly || s.general && len(shared) == 1 && words.Ambiguous(shared[0].text) && s.elsewhere(shared[0])) && c.technical()
 }
 
-// technical reports whether c has an identifier or a word of the trade. Notes
-// about a person say "user" too.
+// technical reports whether c has an identifier, an acronym or a word of the trade.
+// Notes about a person say "user" too.
 func (c *candidate) technical() bool {
 	return slices.ContainsFunc(new(words.Splitter).Split(text.Head(c.wording(), maxCompared)), func(w words.Word) bool {
-		return w.Extra || w.Text != "user" && words.Technical(w.Term)
+		return w.Extra || w.Acronym || w.Text != "user" && words.Technical(w.Term)
 	})
 }
 

@@ -3,6 +3,7 @@ package recall
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reins/reins/internal/host/text"
@@ -21,6 +22,7 @@ type reading struct {
 	wants    trait    // what an answer is likely to have
 	refers   bool     // it leans on something said before
 	ours     bool     // it says "we", and so speaks of the project
+	general  bool     // it asks to be told something, and points at nothing in view
 }
 
 // A term is one thing to look for.
@@ -30,6 +32,7 @@ type term struct {
 	borrowed   bool    // the query itself does not have it
 	whole      bool    // an identifier or a name of several parts
 	acronym    bool
+	name       bool    // written with a capital
 	docs       int     // how many have it
 	weight     float64 // share, times rarity
 }
@@ -52,7 +55,7 @@ func read(query string, at time.Time) (r reading) {
 		}
 	}
 	r.spans = dates.Find(plain, dates.DayOf(at))
-	r.wants = answerTraits(plain)
+	r.wants, r.general = answerTraits(plain), isGeneral(all)
 
 	place, previous := -1, ""
 	for _, w := range all {
@@ -71,7 +74,7 @@ func read(query string, at time.Time) (r reading) {
 		} else if w.Term == "" && (w.Capital || len(all) == 1) && len(r.names) < maxTerms {
 			r.names = append(r.names, w.Text)
 		}
-		r.add(term{text: w.Term, word: w.Text, share: share, whole: w.Extra, acronym: w.Acronym})
+		r.add(term{text: w.Term, word: w.Text, share: share, whole: w.Extra, acronym: w.Acronym, name: w.Capital})
 		switch w.Text {
 		case "it", "that", "this", "those", "these", "them", "again", "same":
 			r.refers = true
@@ -157,4 +160,12 @@ func answerTraits(plain []string) trait {
 		}
 	}
 	return 0
+}
+
+// isGeneral reports whether a text asks for knowledge rather than for work.
+func isGeneral(all []words.Word) bool {
+	if len(all) == 0 || slices.ContainsFunc(all, func(w words.Word) bool { return w.Text == "this" || w.Text == "these" || w.Text == "here" }) {
+		return false
+	}
+	return all[0].Asked || slices.Contains(strings.Fields("who what when where why which how tell explain describe suggest recommend"), all[0].Text)
 }

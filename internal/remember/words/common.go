@@ -13,6 +13,10 @@ func Vague(term string) bool { return vague()[term] }
 // often in another sense, as port and key are.
 func Everyday(term string) bool { return everyday()[term] }
 
+// Ambiguous reports whether software has taken a term from ordinary life, where it
+// is less common than an everyday one, as probe and wildcard are.
+func Ambiguous(term string) bool { return ambiguous()[term] }
+
 // Technical reports whether a term shows that a text is about work on software.
 func Technical(term string) bool { return technical()[term] }
 
@@ -23,6 +27,7 @@ var (
 	worldly   = sync.OnceValue(func() map[string]bool { return termSet(worldlyWords) })
 	vague     = sync.OnceValue(func() map[string]bool { return termSet(vagueWords) })
 	everyday  = sync.OnceValue(func() map[string]bool { return termSet(everydayWords) })
+	ambiguous = sync.OnceValue(func() map[string]bool { return termSet(ambiguousWords) })
 	technical = sync.OnceValue(func() map[string]bool { return termSet(technicalWords) })
 )
 
@@ -61,13 +66,47 @@ hour week month year daily weekly night morning
 best better cold dead early empty fast free full hard heavy high hot late local low main plain public quick
 random ready real safe single slow soft strong whole`
 
+const ambiguousWords = `
+abandon abort absolute access account action active adapter address agent alarm alert anchor archive area array
+artifact asset assign atomic attach attack attribute audit backup badge balance banner bar batch beacon bean bind bit
+blank boot border bounce boundary bridge broadcast broker browse bubble budget buffer bump bundle burst bus button
+canary cancel canvas cap capacity capture carrier cascade catalog cell cent certificate character chart chat child
+chunk cipher circuit claim clip clone cloud cluster collect collision color combine compose compress conflict connect
+console constant consume container content context contract control cookie core corrupt cost country crawl current
+curve custom cycle daemon deadline deadlock decay deck degree delay delegate deliver depend depth design desk detect
+develop device dialog dictionary digest dirty disk dispatch display document domain draft drain drift drive dump echo
+edge effect element embed emit entry envelope environment escape exchange expire export expose express extension
+extract factor factory fake fatal fault feed fence fetch filter fingerprint fixture flat float flood flush focus fold
+font fork fragment freeze front gap garbage gate gateway gauge gift glob global grant graph grid guard guest guide
+halt handshake harness hash header health heap heartbeat hint hit hook hop horizon hub hydrate icon identity idle
+image import index inherit inject input instance interest interrupt interval isolate issue item jar journal junction
+kernel keyboard kill lag landing lane launch lazy leak lease ledger legacy license lift link listen literal loop mail
+manager manifest manual margin mask master matrix media member memory menu mesh message meter mirror mix mock mode
+monitor mouse mute native nest node noise notebook notify offset operation option orbit origin orphan outline output
+overflow owner pack packet pad palette panel panic parcel parent partition patch pause payment peer percent permission
+persist pillar pilot pin pipeline pitch pivot plane platform plot plug pod pointer policy poll pop portal position
+post power prefix preview price primary print priority private probe process produce product profile progress promise
+promote prompt proof property protect protocol prototype provider proxy prune pulse purge quarter queue quote race
+range rank rate react recover recycle reduce reference reflect refresh region register reject relay remote repair
+replica report reserve reset resolve resource response rest restore resume reverse review ring role route routine row
+runner sample sandbox scan schedule scope score scrape scratch scroll seal search secret section secure segment select
+sequence session shadow shape shard sheet shift ship shop signal signature sink site skeleton sketch skip slice slide
+slot smoke snapshot socket span spawn spike spin spread spring sprint squash stable stale standard static status stem
+sticky stock stress strip structure stub subject subscribe suite support suspend swap symbol tab tail target task
+template tenant term terminal theme threshold throttle ticket tier tile title toast toggle token topic trace traffic
+trail transaction transfer transform transition translate transport trap trigger trim trunk tune tunnel union vault
+vector vendor virtual volume wall warm warning wave web weight wheel wildcard wire wizard worker yield zone`
+
 const technicalWords = `
 add fix implement refactor debug rename deploy commit merge rebase revert install upgrade migrate configure
 compile lint test build publish release optimize validate parse render format encode serialize retry flaky
 api app application argument backend branch bug cache client code column command component config crash
 customer database dependency directory docker endpoint error exception fail feature file flag folder frontend
 function git handler http json library log login method module package parameter production project query
-repository request schema server service sql timeout url user variable version`
+repository request schema server service sql timeout url user variable version
+admin analytics async boolean browser bytes ci cli cpu css dashboard debugger docs enum github html integer javascript
+kubernetes linux localhost logout metrics middleware mobile npm null plugin pr readme regex regression repo runtime
+sdk signup stacktrace stderr stdout struct syntax typescript ui webhook website yaml`
 
 // No word here has a common sense in software, as chef, bean and mouse have.
 const worldlyWords = `

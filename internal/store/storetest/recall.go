@@ -163,6 +163,10 @@ func (s searcher) relevance() {
 	s.finds(memory.Query{Text: "Why does a zebra have stripes?", Relevant: true})
 	s.finds(memory.Query{Text: "Debug Stripe for hotels", Relevant: true}, "stripe")
 	s.finds(memory.Query{Text: "Find a restaurant in Lisbon", Relevant: true}, "home")
+	s.keep(memory.Record{SourceRef: "probe", Text: "The probe calls the server every second"}, memory.Record{SourceRef: "budget", Text: "The user's budget is small"})
+	s.finds(memory.Query{Text: "Which probe reached Saturn?", Relevant: true})
+	s.finds(memory.Query{Text: "Loosen the probe", Relevant: true}, "probe")
+	s.finds(memory.Query{Text: "Which sofa suits my budget?", Relevant: true}, "budget")
 	lenient := recall.Ranker{Index: s.store, Lenient: true}
 	for text, want := range map[string]int{"Tell me about port wine": 1, "Write a poem": 0} {
 		if found, err := lenient.Search(s.Context(), here, "", memory.Query{Text: text, Relevant: true}); err != nil || len(found.Results) != want {
