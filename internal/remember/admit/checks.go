@@ -56,7 +56,7 @@ func checkValue(t *trial) {
 func (a *Admitter) checkEvidence(ctx context.Context, t *trial) error {
 	role := ""
 	if t.MessageID != "" || t.Origin == FromModel {
-		m, err := a.Store.Message(ctx, a.Keeper.Scope, t.MessageID)
+		m, err := a.source(ctx, t.Proposal)
 		if err != nil && !fault.Is(err, fault.NotFound) {
 			return err
 		}
@@ -82,6 +82,16 @@ func (a *Admitter) checkEvidence(ctx context.Context, t *trial) error {
 		return a.checkHearsay(ctx, t)
 	}
 	return nil
+}
+
+// source returns the message that a proposal quotes. Its witness is as a rule
+// that message's session.
+func (a *Admitter) source(ctx context.Context, p Proposal) (memory.Message, error) {
+	m, err := a.Store.Message(ctx, a.Keeper.Scope, p.Witness, p.MessageID)
+	if fault.Is(err, fault.NotFound) {
+		return a.Store.Message(ctx, a.Keeper.Scope, "", p.MessageID)
+	}
+	return m, err
 }
 
 // checkHearsay holds back an agent's words when a tool's output had them first.

@@ -42,7 +42,7 @@ func (a *Admitter) Forget(ctx context.Context, id string) (Forgot, error) {
 	case !fault.Is(err, fault.NotFound):
 		return Forgot{}, err
 	}
-	m, err := a.Store.Message(ctx, a.Keeper.Scope, id)
+	m, err := a.Store.Message(ctx, a.Keeper.Scope, "", id)
 	if fault.Is(err, fault.NotFound) {
 		return Forgot{}, missing
 	} else if err != nil {
@@ -174,7 +174,7 @@ func (a *Admitter) erase(ctx context.Context, id string, proposals []Proposal, e
 
 // echoes returns the replies that say a proposal's source again in other words.
 func (a *Admitter) echoes(ctx context.Context, p Proposal) (replies []memory.Message, err error) {
-	source, err := a.Store.Message(ctx, a.Keeper.Scope, p.MessageID)
+	source, err := a.source(ctx, p)
 	if fault.Is(err, fault.NotFound) {
 		return nil, nil
 	} else if err != nil {

@@ -102,7 +102,8 @@ type Store interface {
 	// Proposals returns those that f selects, oldest first.
 	Proposals(ctx context.Context, sc scope.Scope, f Filter) ([]Proposal, error)
 	// Message returns the message with this ID, or fails with fault.NotFound.
-	Message(ctx context.Context, sc scope.Scope, id string) (memory.Message, error)
+	// With no session it looks in every one, which is slower.
+	Message(ctx context.Context, sc scope.Scope, session, id string) (memory.Message, error)
 	// EachMessage visits the messages of a session in order.
 	EachMessage(ctx context.Context, sc scope.Scope, session string, each func(memory.Message) error) error
 	// Erase removes all that e names, and returns how many messages that was. The IDs

@@ -119,8 +119,12 @@ func (c *change) openConversations(ctx context.Context, sessions ...string) (map
 }
 
 // Message implements [admit.Store].
-func (m *Memory) Message(ctx context.Context, sc scope.Scope, id string) (memory.Message, error) {
-	found, err := collect(ctx, m.find(sc, messages, bson.M{"id": abbreviated(id)}).first(2), messageRow.message)
+func (m *Memory) Message(ctx context.Context, sc scope.Scope, session, id string) (memory.Message, error) {
+	where := bson.M{"id": abbreviated(id)}
+	if session != "" {
+		where["session"] = session
+	}
+	found, err := collect(ctx, m.find(sc, messages, where).first(2), messageRow.message)
 	if err != nil {
 		return memory.Message{}, err
 	}

@@ -67,11 +67,14 @@ func (m *Memory) Proposals(ctx context.Context, sc scope.Scope, f admit.Filter) 
 }
 
 // Message implements [admit.Store].
-func (m *Memory) Message(ctx context.Context, sc scope.Scope, id string) (memory.Message, error) {
+func (m *Memory) Message(ctx context.Context, sc scope.Scope, session, id string) (memory.Message, error) {
 	low, high := store.Abbreviation(id)
+	where, args := recordScope+" AND m.id BETWEEN ?4 AND ?5", recordArgs(sc, low, high)
+	if session != "" {
+		where, args = where+" AND c.session = ?6", append(args, session)
+	}
 	found, err := collect(ctx, m.sql, scanMessage, "SELECT "+messageColumns+
-		" FROM conversations c CROSS JOIN messages m WHERE m.conversation = c.seq AND "+recordScope+" AND m.id BETWEEN ?4 AND ?5 LIMIT 2",
-		recordArgs(sc, low, high)...)
+		" FROM conversations c CROSS JOIN messages m WHERE m.conversation = c.seq AND "+where+" LIMIT 2", args...)
 	if err != nil {
 		return memory.Message{}, m.explain(err)
 	}
