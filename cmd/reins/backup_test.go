@@ -7,8 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+
+	"github.com/reins/reins/internal/testenv/pgtest"
+	"github.com/reins/reins/internal/testenv/storeserver"
 )
 
 func TestBackupOutlivesTheHome(t *testing.T) {
@@ -45,6 +50,81 @@ func TestBackupOutlivesTheHome(t *testing.T) {
 
 	r.home = replaced
 	r.equal("what was replaced", r.ok("memory", "list").Get("records.0.text"), "Deploys happen on Tuesdays.")
+}
+
+func TestBackupOutlivesTheServers(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	for name, memory := range map[string]func(*testing.T) string{
+		"PostgreSQL": func(*testing.T) string { return "" },
+		"MongoDB":    func(t *testing.T) string { return storeserver.Mongo(t) + "/" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, mongo := newRig(t), memory(t)
+			local := r.env
+			use := func(database string) (to []string) {
+				to = []string{server.Database(t)}
+				if r.env = append(slices.Clip(local), "REINS_DATABASE_URL="+to[0]); mongo != "" {
+					to, r.env = append(to, mongo+database), append(r.env, "REINS_MEMORY_URL="+mongo+database)
+				}
+				return to
+			}
+			use("lost")
+			r.ok("remember", "Invoices are rounded half to even.")
+			here := r.ok(editing("echo here > work", "--isolate", "--verify", "true")...).Get("run_id").Str
+			stop := r.worker()
+			sent := r.ok(editing("echo there > sent", "--isolate", "--worker", "any")...).Get("run_id").Str
+			stop()
+			r.ok("init", "--test-command", "true", "--yes")
+			r.ok("task", "start", "round the invoices")
+			answers := func() (all []string) {
+				for _, args := range [][]string{{"memory", "list"}, {"runs"}, {"events", here}, {"diff", here}, {"diff", sent}, {"task", "list"}, {"receipt", "list"}, {"audit"}} {
+					all = append(all, r.ok(args...).Raw)
+				}
+				return append(all, r.ok("recall", "rounding invoices").Get("results.#.id").Raw)
+			}
+			want := answers()
+
+			writer := r.command("ingest", r.transcript("s", 300))
+			r.check(writer.Start())
+			made := r.ok("backup", "../archive")
+			r.check(writer.Wait())
+			r.equal("its runs", made.Get("holds.runs"), 2)
+			holds := func() {
+				for i, got := range answers() {
+					r.equal("an answer", got, want[i])
+				}
+				r.equal("messages", r.messages(), made.Get("holds.messages").Int())
+			}
+
+			r.check(os.RemoveAll(r.home))
+			r.env = local
+			r.ok("restore", "../archive")
+			holds()
+
+			for _, url := range use("new") {
+				r.ok("migrate", "--from", "local", "--to", url)
+			}
+			holds()
+			r.ok("apply", here)
+			r.ok("apply", sent)
+			r.equal("the applied files", r.files()["work"]+r.files()["sent"], "here\nthere\n")
+		})
+	}
+}
+
+// worker starts one with a home of its own.
+func (r *rig) worker() (stop func()) {
+	cmd := r.program(r.bin, "worker", "--harness", "claude-code")
+	cmd.Env = append(cmd.Env, "REINS_HOME="+r.TempDir())
+	r.check(cmd.Start())
+	stop = sync.OnceFunc(func() {
+		_ = cmd.Process.Signal(os.Interrupt) // it may have failed
+		r.check(cmd.Wait())
+	})
+	r.Cleanup(stop)
+	return stop
 }
 
 func TestRestoreRefuses(t *testing.T) {

@@ -116,8 +116,6 @@ type Fleet interface {
 	Overdue(ctx context.Context, sc scope.Scope) ([]Due, error)
 	// Standing returns a run's epoch, and whether it is to be canceled.
 	Standing(ctx context.Context, sc scope.Scope, id string) (epoch int64, cancel bool, err error)
-	// Parcel returns nil if the run has none of that name.
-	Parcel(ctx context.Context, sc scope.Scope, id, name string) ([]byte, error)
 }
 
 // Due names an overdue run, and the epoch at which it was.
@@ -136,10 +134,7 @@ func (e *Engine) wrap(id, name string, parcel []byte) (map[string][]byte, error)
 }
 
 func (e *Engine) parcel(ctx context.Context, id, name string) ([]byte, error) {
-	if e.Fleet == nil {
-		return nil, ErrNoFleet()
-	}
-	sealed, err := e.Fleet.Parcel(ctx, e.User, id, name)
+	sealed, err := e.Store.Parcel(ctx, e.User, id, name)
 	if sealed == nil {
 		return nil, err
 	}

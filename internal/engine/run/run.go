@@ -113,6 +113,8 @@ type State struct {
 
 	// Shelved is set once its age has cost the run those snapshots; see [Engine.Shelve].
 	Shelved bool `json:"shelved,omitempty"`
+	// Vacated is set once it has cost the run its worktree, while its edits were unapplied.
+	Vacated bool `json:"vacated,omitempty"`
 
 	// Commands are the last few that the agent ran, for whoever comes next.
 	Commands []string `json:"commands,omitempty"`
@@ -172,6 +174,8 @@ type Store interface {
 	CreateRun(ctx context.Context, sc scope.Scope, r Run, a *approval.Approval) error
 	// SendRun adds a run that is queued for the workers, with its parcels.
 	SendRun(ctx context.Context, sc scope.Scope, r Run, parcels map[string][]byte) error
+	// Parcel returns nil if the run has none of that name.
+	Parcel(ctx context.Context, sc scope.Scope, id, name string) ([]byte, error)
 	// ChangeRun applies c whole. It fails with fault.Conflict if the stored
 	// epoch is not c.Run's, or the approval is no longer pending.
 	ChangeRun(ctx context.Context, sc scope.Scope, c Change) error

@@ -128,6 +128,11 @@ func (m *Memory) explain(ctx context.Context, err error) error {
 		return fault.New(fault.TooLarge, "the change does not fit in one transaction of %s, and none of it was stored", m.name).
 			Fix("Split the file that you are importing, or give the server a larger cache with --wiredTigerCacheSizeGB.")
 	}
+	const snapshotTooOld = 239
+	if refusal, ok := errors.AsType[mongo.ServerError](err); ok && refusal.HasErrorCode(snapshotTooOld) {
+		return fault.New(fault.TooLarge, "%s did not keep a project's snapshot for as long as its copy took", m.name).
+			Fix("Raise the server's parameter minSnapshotHistoryWindowInSeconds, then repeat the command.")
+	}
 	if _, ok := errors.AsType[topology.ServerSelectionError](err); ok {
 		return fault.New(fault.Unavailable, "%s has no primary that answers", m.name).
 			Fix("Check that the server is up, that rs.initiate() was run, and that its members' names resolve here. If they do not, add directConnection=true to the URL.")

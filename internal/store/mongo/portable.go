@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/reins/reins/internal/remember/admit"
@@ -28,7 +29,14 @@ func (m *Memory) Dump(ctx context.Context, visit func(store.Item) error) error {
 	return err
 }
 
+// dumpScope reads a project's memory as it is at one moment.
 func (m *Memory) dumpScope(ctx context.Context, sc scope.Scope, visit func(store.Item) error) error {
+	moment, err := m.db.Client().StartSession(options.Session().SetSnapshot(true))
+	if err != nil {
+		return m.explain(ctx, err)
+	}
+	defer moment.EndSession(ctx)
+	ctx = mongo.NewSessionContext(ctx, moment)
 	var item store.Item
 	emit := func() error {
 		defer func() { item = store.Item{} }()
