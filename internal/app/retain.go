@@ -5,11 +5,16 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/engine/eval/suite"
+	"github.com/reins/reins/internal/engine/hook"
 	"github.com/reins/reins/internal/engine/job"
 	"github.com/reins/reins/internal/engine/retain"
 	"github.com/reins/reins/internal/engine/workflow"
+	"github.com/reins/reins/internal/host/project"
 	"github.com/reins/reins/internal/scope"
 )
 
@@ -48,31 +53,59 @@ func (a *App) runRetainJob(ctx context.Context, sc scope.Scope, _ string) error 
 	if err != nil {
 		return err
 	}
-	err = e.Sweep(ctx)
-	if before := days.Ago(c.Retention.WorkDays); !before.IsZero() {
-		err = errors.Join(err, e.Runs.Shelve(ctx, before))
-		if _, guest := a.host(); !guest { // the folders are everyone's, so the host's setting decides
-			err = errors.Join(err, retain.RemoveOld(before, a.workPath("caches"), a.workPath("checks"), a.workPath("evals"), a.workPath("tmp")))
-		}
-	}
-	if before := days.Ago(c.Retention.HistoryDays); !before.IsZero() {
-		err = errors.Join(err, a.expireHistory(ctx, e, before))
-	}
-	return err
-}
-
-func (a *App) expireHistory(ctx context.Context, e *workflow.Engine, before time.Time) error {
 	ledger, err := a.ledger(ctx)
 	if err != nil {
 		return err
 	}
-	spent, err := e.Spent(ctx, before)
-	for _, w := range spent {
-		_, deleteErr := e.Delete(ctx, w, true)
-		if deleteErr == nil {
-			deleteErr = a.evalDriver().Release(ctx, w)
-		}
-		err = errors.Join(err, deleteErr)
+	err = e.Sweep(ctx)
+	if before := days.Ago(c.Retention.WorkDays); !before.IsZero() {
+		err = errors.Join(err, e.Runs.Shelve(ctx, before), a.removeLeftovers(before))
 	}
-	return errors.Join(err, e.Runs.Expire(ctx, before), ledger.Expire(ctx, e.Runs.User, before))
+	if before := days.Ago(c.Retention.HistoryDays); !before.IsZero() {
+		err = errors.Join(err, a.expireWorkflows(ctx, e, before), e.Runs.Expire(ctx, before), ledger.Expire(ctx, e.Runs.User, before))
+	}
+	if before := days.Ago(c.Retention.AuditDays); !before.IsZero() {
+		err = errors.Join(err, ledger.ExpireAudit(ctx, e.Runs.User, before))
+	}
+	return err
+}
+
+// removeLeftovers removes idle caches, and what killed processes left.
+func (a *App) removeLeftovers(before time.Time) error {
+	if _, guest := a.host(); guest { // the folders are everyone's, so the host's setting decides
+		return nil
+	}
+	return errors.Join(
+		retain.RemoveOld(before, a.workPath(), "caches/*", "checks/*", "evals/*", "tmp/*"),
+		retain.RemoveOld(before, a.statePath(), "snapshots/cache/stamps/*", "snapshots/cache/last/*", "probe-*", "models/*/.partial-*",
+			"hooks/run-*", "hooks/"+strings.Repeat("[0-9a-f]", len(hook.Digest("")))),
+		project.Registry{Dir: a.statePath("projects")}.Prune())
+}
+
+func (a *App) expireWorkflows(ctx context.Context, e *workflow.Engine, before time.Time) error {
+	old, err := e.Expired(ctx, before, suite.Kind)
+	for _, w := range old {
+		err = errors.Join(err, a.expireWorkflow(ctx, e, w))
+	}
+	return err
+}
+
+// expireWorkflow first saves the edits that nobody chose among, as patches.
+func (a *App) expireWorkflow(ctx context.Context, e *workflow.Engine, w workflow.Expired) error {
+	for _, r := range w.Unchosen {
+		if err := saveFile(a.personal(a.patchPath(r), r.RunID+".patch"), func(out io.Writer) error { return e.Runs.Diff(ctx, r, out) }); err != nil {
+			return err
+		}
+	}
+	if err := e.Discard(ctx, w.Workflow); err != nil {
+		return err
+	}
+	discarded, err := a.Workflow(ctx, w.ID)
+	if err == nil {
+		_, err = e.Delete(ctx, discarded, true)
+	}
+	if err != nil {
+		return err
+	}
+	return a.evalDriver().Release(ctx, w.Workflow)
 }

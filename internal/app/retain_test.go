@@ -8,12 +8,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/run"
+	"github.com/reins/reins/internal/engine/workflow"
+	"github.com/reins/reins/internal/govern/task"
+	"github.com/reins/reins/internal/host/disk"
+	"github.com/reins/reins/internal/scope"
 )
 
 const oneDay = 24 * time.Hour
@@ -67,6 +72,22 @@ func (d *diary) apply(r run.Run) run.Run {
 	r, _, err := d.Apply(d.T.Context(), r.RunID)
 	d.check(err)
 	return r
+}
+
+// race has two agents write a note. One wins only if it is named "right".
+func (d *diary) race(first, second string) workflow.Workflow {
+	d.Helper()
+	spec, err := workflow.Brief{
+		Kind: workflow.KindRace, Request: harness.Request{Task: "write", Verify: "grep right note"}, Harnesses: []string{"scribe:" + first, "scribe:" + second},
+	}.Spec()
+	d.check(err)
+	w, err := d.SubmitWorkflow(d.T.Context(), spec)
+	d.check(err)
+	_, err = d.ApproveWorkflow(d.T.Context(), w.ApprovalID, "me")
+	d.check(err)
+	w, err = d.ExecuteWorkflow(d.T.Context(), w.ID, nil)
+	d.check(err)
+	return w
 }
 
 func (d *diary) sleep(span time.Duration) {
@@ -131,6 +152,65 @@ func TestAYearOfUseStaysBounded(t *testing.T) {
 	_, err = d.Receipt(t.Context(), first.Check.ReceiptID)
 	d.check(err)
 	t.Log(settled)
+}
+
+func TestWorkThatNobodyTookUpAges(t *testing.T) {
+	d, ctx := newDiary(t, "REINS_RETENTION_WORK_DAYS=1", "REINS_RETENTION_HISTORY_DAYS=2", "REINS_RETENTION_AUDIT_DAYS=4"), t.Context()
+	lone, won, lost := d.edit("lone"), d.race("right", "wrong"), d.race("wrong", "worse")
+	d.check(os.CopyFS(lone.Workspace, fstest.MapFS{".reins/policy.toml": {Data: []byte("version = 1\n[[command]]\nid = 'test'\nrun = 'true'\n")}}))
+	policy, err := d.Policy(ctx)
+	d.check(err)
+	_, err = d.Trust(ctx, policy.Digest)
+	d.check(err)
+	_, err = d.StartTask(ctx, task.Brief{Text: "tidy up"})
+	d.check(err)
+	_, err = d.CancelTask(ctx, "", "not now")
+	d.check(err)
+	leftover := filepath.Join(d.home, "state", "hooks", "run-killed")
+	d.check(os.MkdirAll(leftover, 0o700))
+	audited := func(days int) int {
+		for range days {
+			d.sleep(oneDay)
+		}
+		entries, _, err := d.AuditLog(ctx, "", "", scope.Page{Limit: 9})
+		d.check(err)
+		return len(entries)
+	}
+	if n := audited(3); n != 3 {
+		t.Errorf("after three days the audit log has %d of the 3 approvals", n)
+	}
+
+	if _, err := d.Workflow(ctx, lost.ID); !fault.Is(err, fault.NotFound) {
+		t.Errorf("the race with no winner is still there: %v", err)
+	}
+	for i, note := range []string{"+wrong", "+worse"} {
+		if patch, err := os.ReadFile(filepath.Join(d.home, "unapplied", lost.Runs[i].RunID+".patch")); !strings.Contains(string(patch), note) {
+			t.Errorf("its patch is %q: %v", patch, err)
+		}
+	}
+	if tasks, err := d.Tasks(ctx); err != nil || len(tasks) > 0 {
+		t.Errorf("the tasks are %v: %v", tasks, err)
+	}
+	if size := d.size(); size["work/worktrees"]+size["work/sessions"] > 0 || disk.Exists(leftover) {
+		t.Errorf("folders are left: %v", size)
+	}
+	if _, err := d.DeleteRun(ctx, lone.RunID, false); !fault.Is(err, fault.Conflict) {
+		t.Errorf("deleting unapplied work: %v", err)
+	}
+	if _, err := d.DeleteWorkflow(ctx, won.ID, false); !fault.Is(err, fault.Conflict) {
+		t.Errorf("deleting an unapplied winner: %v", err)
+	}
+	d.apply(won.Runs[0])
+	if note, _ := os.ReadFile(filepath.Join(lone.Workspace, "note")); string(note) != "right" {
+		t.Errorf("applying the old winner left %q", note)
+	}
+
+	if n := audited(2); n != 0 {
+		t.Errorf("after five days the audit log has %d entries", n)
+	}
+	if size := d.size(); size["runs"] != 1 {
+		t.Errorf("more than the unapplied run is left: %v", size)
+	}
 }
 
 func TestTheClockJumps(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/reins/reins/fault"
-	"github.com/reins/reins/internal/host/workspace"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 const (
@@ -62,13 +62,21 @@ func (c Calendar) Ago(days int) time.Time {
 	return time.Unix(min(c.Days[last-days], c.Days[last]-int64(days)*24*60*60), 0)
 }
 
-// RemoveOld removes the entries of some folders that were last changed before a time.
-func RemoveOld(before time.Time, dirs ...string) (err error) {
-	for _, dir := range dirs {
-		entries, _ := os.ReadDir(dir) // there may never have been one
-		for _, entry := range entries {
-			if info, statErr := entry.Info(); statErr == nil && info.ModTime().Before(before) {
-				err = errors.Join(err, workspace.RemoveAll(filepath.Join(dir, entry.Name())))
+// RemoveOld removes the files and folders in dir that match a pattern and were
+// last changed before a time. A change to a folder's own entries counts.
+func RemoveOld(before time.Time, dir string, patterns ...string) (err error) {
+	recent := func(entry fs.DirEntry) bool {
+		info, err := entry.Info()
+		return err != nil || !info.ModTime().Before(before)
+	}
+	for _, pattern := range patterns {
+		names, globErr := fs.Glob(os.DirFS(dir), pattern)
+		err = errors.Join(err, globErr)
+		for _, name := range names {
+			path := filepath.Join(dir, name)
+			inside, _ := os.ReadDir(path) // it may be a file
+			if info, statErr := os.Lstat(path); statErr == nil && info.ModTime().Before(before) && !slices.ContainsFunc(inside, recent) {
+				err = errors.Join(err, disk.RemoveAll(path))
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func (e *Engine) Delete(ctx context.Context, r Run, keepScratch bool) error {
 			return err
 		}
 	}
-	if r.Sent() && r.Edits == Unapplied && r.Request.Isolate && r.WorkflowID == "" {
+	if (r.Sent() || r.State.Vacated) && r.Edits == Unapplied && r.Request.Isolate && r.WorkflowID == "" {
 		return e.requireNothingToLose(ctx, r, false)
 	}
 	children, err := e.Children(ctx, r)

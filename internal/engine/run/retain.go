@@ -12,8 +12,9 @@ import (
 )
 
 // Shelve frees the snapshots, the worktree and the vendor's session of each
-// thread that ended before a time. Its runs can still be read. It spares
-// a thread with work that is nowhere else.
+// thread that ended before a time. Its runs can still be read. A thread with
+// unapplied changes keeps its snapshots, and one with work that is in no
+// snapshot keeps everything.
 func (e *Engine) Shelve(ctx context.Context, before time.Time) error {
 	runs, err := e.Store.Runs(ctx, e.User, Filter{})
 	threads := map[string][]Run{}
@@ -26,11 +27,14 @@ func (e *Engine) Shelve(ctx context.Context, before time.Time) error {
 			slices.ContainsFunc(thread, func(r Run) bool { return !r.endedBefore(before) || e.Elsewhere(r.State.Machine) }) {
 			continue
 		}
-		if precious, lookErr := e.precious(ctx, thread); precious || lookErr != nil {
+		switch precious, lookErr := e.precious(ctx, thread); {
+		case precious || lookErr != nil:
 			err = errors.Join(err, lookErr)
-			continue
+		case slices.ContainsFunc(thread, func(r Run) bool { return r.Edits == Unapplied }):
+			err = errors.Join(err, e.vacate(ctx, thread))
+		default:
+			err, released = errors.Join(err, e.shelve(ctx, thread)), true
 		}
-		err, released = errors.Join(err, e.shelve(ctx, thread)), true
 	}
 	if !released {
 		return err
@@ -44,21 +48,43 @@ func (e *Engine) Shelve(ctx context.Context, before time.Time) error {
 
 func (r Run) endedBefore(t time.Time) bool { return r.Status.Ended() && r.EndedAt.Before(t) }
 
-// precious reports whether a thread, newest first, has the only copy of some work.
+// precious reports whether the folders of a thread, newest first, have the only
+// copy of some work.
 func (e *Engine) precious(ctx context.Context, thread []Run) (bool, error) {
 	last := thread[0]
-	if made, _ := os.ReadDir(e.scratchDir(last)); len(made) > 0 || slices.ContainsFunc(thread, func(r Run) bool { return r.Edits == Unapplied }) {
+	if made, _ := os.ReadDir(e.scratchDir(last)); len(made) > 0 {
 		return true, nil
 	}
 	i := slices.IndexFunc(thread, func(r Run) bool { return r.Worktree != "" })
 	if i < 0 || !disk.Exists(e.worktreeDir(last)) {
 		return false, nil
 	}
-	if r := thread[i]; r.Request.Write && r.State.Before != nil && r.State.After == nil {
+	r := thread[i]
+	if r.Request.Write && r.State.Before != nil && r.State.After == nil {
 		return true, nil // its edits could not be recorded
 	}
-	untouched, err := e.untouched(ctx, thread[i])
-	return !untouched, err
+	if untouched, err := e.untouched(ctx, r); err != nil || !untouched || r.Edits != Unapplied {
+		return !untouched, err
+	}
+	w, err := e.snapshots(ctx)
+	if err != nil {
+		return false, err
+	}
+	kept, err := w.Keeps(*r.State.Before, *r.State.After)
+	return !kept, err
+}
+
+// vacate removes the folders of a thread, and leaves its snapshots.
+func (e *Engine) vacate(ctx context.Context, thread []Run) error {
+	last := thread[0]
+	if err := errors.Join(e.removeWorktree(ctx, last), disk.RemoveAll(e.sessionDir(last))); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(thread, func(r Run) bool { return r.Worktree != "" || r.State.Session != "" }) {
+		return nil
+	}
+	_, err := e.mark(ctx, last, func(r *Run) { r.Worktree, r.State.Session, r.State.Vacated = "", "", r.Worktree != "" })
+	return err
 }
 
 func (e *Engine) shelve(ctx context.Context, thread []Run) error {

@@ -177,16 +177,17 @@ func (x *execution) leave(ctx context.Context) {
 	x.rec.update(func(r *Run) { r.State.Left = left.State })
 }
 
-// Shed removes the worktree of a step that has ended, unless someone has worked
-// there since. Its changes stay in its snapshots, to be shown or applied.
+// Shed removes the worktree of a step that has ended, unless it has work that
+// is nowhere else. Its changes stay in its snapshots, to be shown or applied.
 func (e *Engine) Shed(ctx context.Context, r Run) (Run, error) {
 	if !disk.Exists(e.worktreeDir(r)) || r.Worktree == "" {
 		return r, nil
 	}
-	if thread, err := e.idleThread(ctx, r); err != nil || len(thread) > 1 {
+	thread, err := e.idleThread(ctx, r)
+	if err != nil || len(thread) != 1 {
 		return r, err
 	}
-	if untouched, err := e.untouched(ctx, r); err != nil || !untouched {
+	if precious, err := e.precious(ctx, thread); err != nil || precious {
 		return r, err
 	}
 	if err := e.removeWorktree(ctx, r); err != nil {

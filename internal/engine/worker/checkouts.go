@@ -194,7 +194,7 @@ func (c Checkouts) prune(ctx context.Context) {
 		if idle, _ := use.TryLock(); idle {
 			tree, _ := kept(dir)
 			if w, err := c.Open(ctx, dir); err == nil && os.Remove(dir+snapshotSuffix) == nil {
-				_ = errors.Join(w.Release(tree), workspace.RemoveAll(dir))
+				_ = errors.Join(w.Release(tree), workspace.RemoveAll(dir), os.Remove(dir+".make"), os.Remove(use.Path()))
 			}
 		}
 		_ = use.Close()

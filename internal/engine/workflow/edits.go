@@ -101,7 +101,7 @@ func (e *Engine) Delete(ctx context.Context, w Workflow, keepScratch bool) (dele
 	if err := requireEnded(w); err != nil {
 		return nil, err
 	}
-	if r, err := w.Result(); err == nil && r.Edits == run.Unapplied && r.Worktree != "" {
+	if r, err := w.Result(); err == nil && r.Edits == run.Unapplied && (r.Worktree != "" || r.State.Vacated) {
 		return nil, fault.New(fault.Conflict, "the result of workflow %s was not applied", w.ID).
 			Fix("Keep it with `reins apply %s`, or drop it with `reins discard %[1]s`.", w.ID)
 	}

@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/workspace"
 )
 
@@ -208,6 +210,18 @@ func (r Registry) write(kind, key string, n note) error {
 		return err
 	}
 	return maybe.WriteFile(r.path(kind, key), data, 0o600)
+}
+
+// Prune removes the notes of workers' copies that are gone.
+func (r Registry) Prune() (err error) {
+	names, _ := fs.Glob(os.DirFS(r.Dir), "place-*") // the pattern is valid
+	for _, name := range names {
+		path := filepath.Join(r.Dir, name)
+		if n, _ := readNote(path); n.Adopted && !disk.Exists(n.Checkout) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
 }
 
 func (r Registry) places() []note {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -142,6 +143,16 @@ func (w *Workspace) Ignored(s Snapshot) ([]string, error) {
 		return nil, err
 	}
 	return t.ignored, nil
+}
+
+// Keeps reports whether the store has the bytes of every file that changed
+// between two snapshots, so that their folder is not needed to apply the change.
+func (w *Workspace) Keeps(from, to Snapshot) (bool, error) {
+	a, b, err := w.sources(from, to)
+	if err != nil {
+		return false, err
+	}
+	return !slices.ContainsFunc(edits(a.tree, b.tree), func(p pair) bool { return p.new.hasBytes() && !w.store.has(p.new) }), nil
 }
 
 // A source is a snapshot that has been opened for reading.

@@ -64,7 +64,8 @@ func (l *Ledger) Audit(ctx context.Context, sc scope.Scope, e access.Entry) erro
 	if err != nil {
 		return err
 	}
-	_, err = l.sql.ExecContext(ctx, `INSERT INTO audit (namespace, owner, id, doc) VALUES (?, ?, ?, ?)`, sc.Namespace, e.Actor, scope.NewID(), string(doc))
+	_, err = l.sql.ExecContext(ctx, `INSERT INTO audit (namespace, owner, machine, id, at, doc) VALUES (?, ?, ?, ?, ?, ?)`,
+		sc.Namespace, e.Actor, l.machine, scope.NewID(), e.Time.Unix(), string(doc))
 	return l.explain(err)
 }
 

@@ -15,7 +15,9 @@ const (
 	maxAttempts  = 100 // of a job; they are an hour apart
 )
 
-// Expire removes a user's checks, tool calls and bookkeeping from before a time.
+// Expire removes a user's ended tasks, checks, tool calls, lapsed grants and
+// bookkeeping from before a time.
+//
 // It spares the last check of each checkout that a person checks, the checks of
 // tasks and runs that remain open or stored, and every receipt.
 func (l *Ledger) Expire(ctx context.Context, sc scope.Scope, before time.Time) error {
@@ -25,6 +27,8 @@ func (l *Ledger) Expire(ctx context.Context, sc scope.Scope, before time.Time) e
 			{"checks", "at", `run_id NOT IN (SELECT id FROM runs WHERE ` + mine + `)
 				AND task_id NOT IN (SELECT id FROM tasks WHERE ` + mine + ` AND ended = 0)
 				AND seq NOT IN (SELECT max(seq) FROM checks WHERE ` + mine + ` AND run_id = '' GROUP BY machine, checkout)`},
+			{"tasks", "history.@reverse.0.at", "ended = 1"},
+			{"agent_grants", "expires_at", "1 = 1"},
 			{"tool_calls", "created_at", "status NOT IN ('pending_approval', 'running')"},
 		} {
 			var old [][]any
@@ -60,4 +64,11 @@ func (l *Ledger) Expire(ctx context.Context, sc scope.Scope, before time.Time) e
 		}
 		return nil
 	})
+}
+
+// ExpireAudit removes the entries that this machine added to a namespace's audit
+// log before a time. So no machine's setting shortens the log of another.
+func (l *Ledger) ExpireAudit(ctx context.Context, sc scope.Scope, before time.Time) error {
+	_, err := l.sql.ExecContext(ctx, `DELETE FROM audit WHERE namespace = ? AND machine = ? AND at < ?`, sc.Namespace, l.machine, before.Unix())
+	return l.explain(err)
 }

@@ -24,6 +24,7 @@ func Ledger(t *testing.T, open func(*testing.T) (*sqlstore.Ledger, error)) {
 	suite(t, "access", open, testAccess)
 	suite(t, "checks", open, testChecks)
 	suite(t, "documents", open, testDocuments)
+	suite(t, "expiry", open, testExpiry)
 	suite(t, "jobs", open, testJobs)
 	suite(t, "judgments", open, testJudgments)
 	suite(t, "receipts", open, testReceipts)

@@ -15,7 +15,9 @@ CREATE TABLE audit (
     seq       INTEGER PRIMARY KEY,
     namespace TEXT NOT NULL,
     owner     TEXT NOT NULL, -- who acted
+    machine   TEXT NOT NULL,
     id        TEXT NOT NULL UNIQUE,
+    at        INTEGER NOT NULL, -- Unix seconds
     doc       TEXT NOT NULL
 ) STRICT;
 CREATE INDEX audit_in_order ON audit (namespace, seq, owner);
