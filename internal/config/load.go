@@ -14,6 +14,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/host/text"
+	"github.com/reins/reins/internal/host/tomlfile"
 )
 
 const (
@@ -51,11 +52,11 @@ type table = map[string]any
 func parse(path string, data []byte) (table, error) {
 	file := table{}
 	if err := toml.Unmarshal(data, &file); err != nil {
-		line := 1
+		line, cause := 1, err.Error()
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = at.Position()
+			line, cause = tomlfile.Explain(at, data)
 		}
-		return nil, fault.New(fault.Invalid, "%s:%d: %w", path, line, err).Fix("Correct that line; text values need quotes.")
+		return nil, fault.New(fault.Invalid, "%s:%d: %s", path, line, cause).Fix("Correct that line; text values need quotes.")
 	}
 	if version, ok := file["version"]; ok && fmt.Sprint(version) != fmt.Sprint(formatVersion) {
 		return nil, fault.New(fault.Invalid, "%s has format version %v, and this build reads %d", path, version, formatVersion).

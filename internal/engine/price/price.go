@@ -21,6 +21,7 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/host/text"
+	"github.com/reins/reins/internal/host/tomlfile"
 )
 
 const formatVersion = 1
@@ -139,8 +140,8 @@ func (t *Table) add(source string, data []byte) error {
 		line, _ := unknown.Errors[0].Position()
 		return fault.New(fault.Invalid, "%s:%d: unknown key %s", source, line, strings.Join(unknown.Errors[0].Key(), ".")).Fix(example)
 	} else if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := at.Position()
-		return fault.New(fault.Invalid, "%s:%d: %w", source, line, err).Fix(example)
+		line, cause := tomlfile.Explain(at, data)
+		return fault.New(fault.Invalid, "%s:%d: %s", source, line, cause).Fix(example)
 	} else if err != nil {
 		return fault.New(fault.Invalid, "%s: %w", source, err).Fix(example)
 	}

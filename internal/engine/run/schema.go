@@ -2,6 +2,10 @@ package run
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
@@ -21,7 +25,30 @@ func schemaFlaw(source json.RawMessage) string {
 	if _, isObject := value.(map[string]any); !isObject {
 		return "the output schema is not a JSON object"
 	}
+	if name, found := unknownType(value); found {
+		return fmt.Sprintf("the output schema names the type %.40q, which no answer can have; the types are: %s", name, jsonTypes)
+	}
 	return ""
+}
+
+const jsonTypes = "object array string number integer boolean null"
+
+// unknownType finds a misspelt type in a schema, or in those of its members.
+func unknownType(value any) (name string, found bool) {
+	schema, _ := value.(map[string]any)
+	if name, ok := schema["type"].(string); ok && !slices.Contains(strings.Fields(jsonTypes), name) {
+		return name, true
+	}
+	properties, _ := schema["properties"].(map[string]any)
+	for _, member := range append(slices.Collect(maps.Values(properties)), schema["items"]) {
+		if member == nil {
+			continue
+		}
+		if name, found := unknownType(member); found {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 // fit holds an answer to the run's schema, which a model's service may have

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -54,6 +55,7 @@ func (p *Policy) normalize() *flaw {
 		oneOf(v, key+"action", &r.Action, "allow", "ask", "deny")
 		v.require(len(r.Commands)+len(r.Paths)+len(r.Reads) > 0, key+"commands", "a rule needs commands or paths")
 		v.require(!slices.ContainsFunc(r.Commands, blank), key+"commands", "a command is empty")
+		v.require(!strings.ContainsFunc(strings.Join(r.Commands, ""), oddSpace), key+"commands", "a command has a no-break or wide space, so it would match nothing")
 		v.globs(key+"reads", r.Reads)
 		v.globs(key+"paths", r.Paths)
 	}
@@ -141,3 +143,6 @@ func blank(s string) bool { return strings.TrimSpace(s) == "" }
 func validID(id string) bool {
 	return id != "" && !strings.ContainsFunc(id, func(r rune) bool { return !wordRune(r) && !strings.ContainsRune("-_.:", r) })
 }
+
+// oddSpace reports whether r looks like a space, but does not part words in a shell.
+func oddSpace(r rune) bool { return r > unicode.MaxASCII && unicode.IsSpace(r) }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/reins/reins/fault"
@@ -33,9 +34,18 @@ func newSigner(name string, public ed25519.PublicKey) Signer {
 	return Signer{name, strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))), ssh.FingerprintSHA256(key), public}
 }
 
-// ParseSigners reads public keys in OpenSSH's form, one to a line. A key is
-// called name, or else by its comment, or else by its ID.
+// ParseSigners reads public keys in OpenSSH's form, one to a line, or as the
+// [[signer]] tables of a policy. A key is called name, or else by its comment, or
+// else by its ID.
 func ParseSigners(name, keys string) ([]Signer, error) {
+	var tables struct{ Signer []struct{ Name, Key string } }
+	if toml.Unmarshal([]byte(keys), &tables) == nil {
+		var lines []string
+		for _, s := range tables.Signer {
+			lines = append(lines, s.Key+" "+text.Line(s.Name, 200))
+		}
+		keys = strings.Join(lines, "\n")
+	}
 	var signers []Signer
 	for line := range strings.Lines(keys) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
@@ -51,7 +61,7 @@ func ParseSigners(name, keys string) ([]Signer, error) {
 		signers = append(signers, s)
 	}
 	if len(signers) == 0 { // the text is not quoted, in case it is a private key
-		return nil, fault.New(BadKey, "not an Ed25519 public key").Fix("Use what `reins receipt key` prints, which begins with ssh-ed25519.")
+		return nil, fault.New(BadKey, "not an Ed25519 public key").Fix("Use what `reins receipt key` prints, or a line that begins with ssh-ed25519.")
 	}
 	return signers, nil
 }

@@ -150,6 +150,9 @@ func TestKeysAsPeopleKeepThem(t *testing.T) {
 	if _, err := ParseKey("test", key.Key); !fault.Is(err, BadKey) {
 		t.Errorf("a public key as the private one: %v", err)
 	}
+	if listed := must(ParseSigners("", "[[signer]]\r\nname = \"ci\"\r\nkey = \""+key.Key+"\"\r\n")); len(listed) != 1 || listed[0].Name != "ci" || listed[0].ID != key.ID {
+		t.Errorf("a policy's table reads as %+v", listed)
+	}
 	signers := must(ParseSigners("", "# team\r\n"+key.Key+" ci\r\n\r\n"+key.Key))
 	if len(signers) != 2 || signers[0].Name != "ci" || signers[1].Name != key.ID {
 		t.Errorf("signers = %v", signers)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/host/text"
+	"github.com/reins/reins/internal/host/tomlfile"
 )
 
 const manifestFile = "manifest.toml"
@@ -59,8 +60,8 @@ func Examine(control string) (Readiness, error) {
 		err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&m)
 	}
 	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := decode.Position()
-		path, err = fmt.Sprintf("%s:%d", path, line), fmt.Errorf("%s: %w", strings.Join(decode.Key(), "."), decode)
+		line, cause := tomlfile.Explain(decode, data)
+		path, err = fmt.Sprintf("%s:%d", path, line), fmt.Errorf("%s: %s", strings.Join(decode.Key(), "."), cause)
 	}
 	if r.State = strings.ToLower(m.State); err == nil && (m.Version != 1 || r.State != Draft && r.State != Ready) {
 		err = errors.New(`this release reads version 1, whose state is "draft" or "ready"`)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -75,14 +77,33 @@ func (f *File) explain(err error) error {
 	if !ok {
 		return f.Unreadable(err)
 	}
-	line, _ := decode.Position()
+	line, cause := Explain(decode, f.data)
 	key := strings.Join(decode.Key(), ".")
 	if key == "" {
-		lines := strings.Split(string(f.data), "\n")
-		key, _, _ = strings.Cut(lines[min(max(line, 1), len(lines))-1], "=")
+		key, _, _ = strings.Cut(lineOf(f.data, line), "=")
 		key = text.Line(key, 40)
 	}
-	return f.at(line, key, plainCause(strings.TrimPrefix(decode.Error(), "toml: ")))
+	return f.at(line, key, cause)
+}
+
+func lineOf(data []byte, n int) string {
+	lines := strings.Split(string(data), "\n")
+	return lines[min(max(n, 1), len(lines))-1]
+}
+
+// Explain says on which line of data the decoder failed, and why. It names what
+// pasting from a page or a word processor leaves, which the decoder shows as
+// another character.
+func Explain(err *toml.DecodeError, data []byte) (line int, cause string) {
+	line, column := err.Position()
+	at := lineOf(data, line)
+	switch r, _ := utf8.DecodeRuneInString(at[min(max(column-1, 0), len(at)):]); {
+	case r > unicode.MaxASCII && unicode.IsSpace(r):
+		return line, fmt.Sprintf("there is a no-break or wide space (%U) where a plain one belongs", r)
+	case unicode.In(r, unicode.Pi, unicode.Pf):
+		return line, fmt.Sprintf("there is a curly quote (%c) where a straight one belongs", r)
+	}
+	return line, plainCause(strings.TrimPrefix(err.Error(), "toml: "))
 }
 
 // plainCause rewords the decoder's complaint about a type, which names Go's.
@@ -97,6 +118,7 @@ func plainCause(cause string) string {
 		{"type string", "a string in quotes"},
 		{"type bool", "true or false"},
 		{"type int", "a whole number"},
+		{"float", "a number, without quotes"},
 	} {
 		if strings.Contains(cause, want[0]) {
 			return "the value must be " + want[1]
