@@ -2,7 +2,9 @@ package fuzz
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -21,9 +23,12 @@ import (
 	"github.com/reins/reins/internal/adapter/codex"
 	"github.com/reins/reins/internal/adapter/stream"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/engine/eval"
+	"github.com/reins/reins/internal/engine/eval/suite"
 	"github.com/reins/reins/internal/engine/panel"
 	"github.com/reins/reins/internal/engine/price"
 	"github.com/reins/reins/internal/engine/retain"
+	"github.com/reins/reins/internal/govern/binding"
 	"github.com/reins/reins/internal/govern/delivery"
 	"github.com/reins/reins/internal/govern/receipt"
 	"github.com/reins/reins/internal/govern/scaffold"
@@ -31,6 +36,9 @@ import (
 	"github.com/reins/reins/internal/host/install"
 	"github.com/reins/reins/internal/host/llm"
 	"github.com/reins/reins/internal/host/sandbox"
+	"github.com/reins/reins/internal/host/text"
+	"github.com/reins/reins/internal/host/vault"
+	"github.com/reins/reins/internal/remember/admit"
 	"github.com/reins/reins/internal/remember/anchor"
 	"github.com/reins/reins/internal/remember/dates"
 	"github.com/reins/reins/internal/remember/record"
@@ -72,11 +80,12 @@ func FuzzSettings(f *testing.F) {
 func FuzzPrices(f *testing.F) {
 	fuzzText(f, func(t *testing.T, text string) {
 		if table, err := price.Load(saved(t, "prices.toml", text)); accepted(t, err) {
-			if usd, _ := table.Cost("m", harness.Usage{InputTokens: 1, OutputTokens: 1}); !(usd >= 0) {
+			if usd, _ := table.Cost("m", harness.Usage{InputTokens: 1, OutputTokens: 1}, time.Unix(1e9, 0)); !(usd >= 0) {
 				t.Errorf("a call costs %v", usd)
 			}
 		}
-	}, "version = 1\ndate = 2026-12-01\n[models]\nm = { input = 1.6, output = 8, cache_read = 0.08 }\n", "[models]\nm = { input = nan, output = 1 }")
+	}, "version = 1\ndate = 2026-12-01\n[models]\nm = { input = 1.6, output = 8, cache_read = 0.08 }\n", "[models]\nm = { input = nan, output = 1 }",
+		"[models]\nm = { input = 1, output = 4, off_peak = 0.5, peak = ['Mon-Fri 08:00-18:00', '22:00-02:00'] }")
 }
 
 func FuzzPanel(f *testing.F) {
@@ -112,6 +121,69 @@ func FuzzBackup(f *testing.F) {
 			t.Errorf("an altered archive was accepted: %+v", m)
 		}
 	}, archive.String())
+}
+
+// The archive is compressed here, or gzip's checksum would refuse every changed one.
+func FuzzBackupEntries(f *testing.F) {
+	var archive bytes.Buffer
+	w, err := backup.NewWriter(&archive, backup.Manifest{})
+	if err != nil || w.Add(f.Context(), "state/doc", "doc.go") != nil || w.Close() != nil {
+		f.Fatal("no archive was written")
+	}
+	r, _ := gzip.NewReader(&archive)
+	entries, _ := io.ReadAll(r)
+	fuzzText(f, func(t *testing.T, data string) {
+		var packed bytes.Buffer
+		z, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+		if _, err := z.Write([]byte(data)); err != nil || z.Close() != nil {
+			t.Fatal(err)
+		}
+		top := t.TempDir()
+		_, err := backup.Unpack(t.Context(), "file", &packed, filepath.Join(top, "home"))
+		accepted(t, err)
+		if found, _ := os.ReadDir(top); len(found) > 1 || len(found) == 1 && found[0].Name() != "home" {
+			t.Errorf("it wrote outside the home: %v", found)
+		}
+	}, string(entries))
+}
+
+func FuzzCorpus(f *testing.F) {
+	fuzzText(f, func(t *testing.T, text string) {
+		_, err := eval.Load(saved(t, "corpus.yaml", text))
+		accepted(t, err)
+	}, "version: reins-recall-corpus/v1\nrecords_root: .\ncases:\n  - {id: find, surface: search, query: migration, k: 3, relevant_ids: [locks]}\n")
+}
+
+func FuzzBaselineAndBindings(f *testing.F) {
+	fuzzText(f, func(t *testing.T, text string) {
+		path := saved(t, "file.json", text)
+		_, err := suite.LoadBaseline(path)
+		accepted(t, err)
+		_, err = binding.Load(path)
+		accepted(t, err)
+	}, `{"version":1,"suite":"s","arms":[{"name":"a"}]}`, `{"version":1,"bindings":[{"checkout":"/a","control":"/b"}]}`)
+}
+
+func FuzzImportedRules(f *testing.F) {
+	fuzzText(f, func(t *testing.T, text string) {
+		found, err := admit.ReadHarnessMemory("memory.json", text)
+		accepted(t, err)
+		if _, err := json.Marshal(append(found, admit.ReadRules("AGENTS.md", text)...)); err != nil {
+			t.Errorf("a proposal cannot be stored: %v", err)
+		}
+	}, "---\nglobs: [a/*]\n---\n# Tests\n- Never skip one.\n  It hides bugs.\n```sh\nmake\n```\n1. Use tabs\n", `{"v":1,"table":"atoms","data":{"id":"a","assertion":"x","occurred_at":"0000-01-01T00:00:00+01:00"}}`)
+}
+
+func FuzzSealed(f *testing.F) {
+	v, err := vault.Open(filepath.Join(f.TempDir(), "key"))
+	if err != nil {
+		f.Fatal(err)
+	}
+	fuzzText(f, func(t *testing.T, sealed string) {
+		if value, err := v.Unseal("label", []byte(sealed)); err == nil && string(value) != "value" {
+			t.Errorf("%q was never sealed", value)
+		}
+	}, string(v.Seal("label", []byte("value"))), "")
 }
 
 func FuzzCalendar(f *testing.F) {
@@ -170,7 +242,17 @@ func FuzzDates(f *testing.F) {
 				t.Errorf("found %+v", s)
 			}
 		}
-	}, "2027-06-30T10:00:00+02:00", "30d", "on 3 march 2024 and two weeks ago", "last tuesday")
+	}, "2027-06-30T10:00:00+02:00", "9999-12-31T23:00:00-05:00", "30d", "on 3 march 2024 and two weeks ago", "last tuesday")
+}
+
+func FuzzDuration(f *testing.F) {
+	fuzzText(f, func(t *testing.T, typed string) {
+		if d, err := text.Duration(typed); err == nil {
+			if again, err := text.Duration(d.String()); err != nil || again != d || d < 0 && !strings.Contains(typed, "-") {
+				t.Errorf("it is %s, which reads back as %s: %v", d, again, err)
+			}
+		}
+	}, "1h 30m", "7.5d", "90", "106752d")
 }
 
 func FuzzSessionLog(f *testing.F) {

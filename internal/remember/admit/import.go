@@ -7,12 +7,12 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/host/text"
+	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/memory"
 )
 
@@ -189,7 +189,7 @@ func ReadHarnessMemory(name, content string) ([]Proposal, error) {
 	for i, data := range rows {
 		p := Proposal{Origin: FromImport, Witness: "harness-memory", Entities: []string{cmp.Or(entities[data.Get("entity_id").Str], data.Get("subject_name").Str)}}
 		p.Text, p.SourceRef = data.Get("assertion").Str, "harness-memory:"+data.Get("id").Str
-		if said, err := time.Parse(time.RFC3339, data.Get("occurred_at").Str); err == nil {
+		if said, err := record.ParseTime(data.Get("occurred_at").Str); err == nil {
 			p.ValidFrom = said.UTC()
 		}
 		if t := memory.Type(types[cmp.Or(data.Get("candidate_id").Str, data.Get("id").Str)]); t == memory.Decision || t == memory.Preference {

@@ -59,7 +59,7 @@ func parseDate(s string, days ...string) (time.Time, bool) {
 		for _, clock := range []string{"T15:04:05", "", " 15:04:05", "T15:04", " 15:04", " 3:04 PM", " 3:04:05 PM"} {
 			for _, zone := range []string{"Z07:00", "", " Z07:00", "Z0700", " Z0700", " UTC"} {
 				if t, err := time.Parse(day+clock+zone, s); err == nil {
-					return t.UTC(), true
+					return t.UTC(), t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 // JSON has no others
 				}
 			}
 		}
