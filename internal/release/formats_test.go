@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,8 +23,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/tools/txtar"
 
-	"github.com/reins/reins/internal/testenv"
-	"github.com/reins/reins/internal/testenv/pgtest"
+	"github.com/reins/reins/internal/testenv/modeltest"
 )
 
 var freeze = flag.String("freeze", "", "write the fixture testdata/formats/`NAME` with this build")
@@ -51,12 +51,18 @@ func TestFormats(t *testing.T) {
 	}
 	for _, fixture := range fixtures {
 		fixture = strings.TrimSuffix(fixture, ".zip")
-		t.Run(filepath.Base(fixture)+"/sqlite", func(t *testing.T) { unpack(t, fixture).answersAsIn(fixture) })
+		t.Run(filepath.Base(fixture)+"/sqlite", func(t *testing.T) { unpack(t, fixture).answersAsIn(fixture, "") })
 		t.Run(filepath.Base(fixture)+"/postgres", func(t *testing.T) {
 			r := unpack(t, fixture)
 			r.loadDump()
 			r.sh(`rm "$REINS_HOME"/state/ledger.db* "$REINS_HOME"/state/memory.db*; reins config set database.url "$URL"`)
-			r.answersAsIn(fixture)
+			r.answersAsIn(fixture, "")
+		})
+		t.Run(filepath.Base(fixture)+"/mongodb", func(t *testing.T) {
+			r := unpack(t, fixture)
+			r.loadMongo()
+			r.sh(`rm "$REINS_HOME"/state/memory.db*; reins config set memory.url "$MONGO"`)
+			r.answersAsIn(fixture, `^reins (memory|conversations|recall) `)
 		})
 	}
 }
@@ -68,6 +74,9 @@ func fixtureRig(t *testing.T) *rig {
 	bucket := httptest.NewServer(folderBucket(r.path("bucket")))
 	t.Cleanup(bucket.Close)
 	r.env = append(r.env, "REINS_ARCHIVE_URL="+bucket.URL+"/shop", "REINS_ARCHIVE_ACCESS_KEY=dummy", "REINS_ARCHIVE_SECRET_KEY=dummy")
+	model := modeltest.Start(t, modeltest.Turn{Say: "Still cork.", When: "Cork."}, modeltest.Turn{Say: "Cork."})
+	r.env = append(r.env, "MODEL="+model.URL)
+	check(t, os.Link(r.path("bin/reins"), r.path("bin/documents")))
 	return r
 }
 
@@ -87,16 +96,6 @@ func folderBucket(dir string) http.HandlerFunc {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		}
 	}
-}
-
-// withPostgres gives scripts an empty database as $URL, and its programs in $PG.
-func (r *rig) withPostgres() {
-	r.env = append(r.env, "URL="+pgtest.Start(r.t).Database(r.t), "PG="+testenv.Tool(r.t, "postgres", "bin"))
-}
-
-func (r *rig) loadDump() {
-	r.withPostgres()
-	r.sh(`"$PG/psql" -q -v ON_ERROR_STOP=1 -f ../postgres.sql "$URL"`)
 }
 
 func unpack(t *testing.T, fixture string) *rig {
@@ -127,10 +126,12 @@ func (r *rig) ask(question string) gjson.Result {
 	return answer
 }
 
-func (r *rig) answersAsIn(fixture string) {
+// answersAsIn asks those of a fixture's questions that match a pattern.
+func (r *rig) answersAsIn(fixture, pattern string) {
+	wanted := regexp.MustCompile(pattern)
 	hasPostgres := slices.ContainsFunc(r.env, func(v string) bool { return strings.HasPrefix(v, "URL=") })
 	for _, was := range must(txtar.ParseFile(fixture + ".txtar")).Files {
-		if strings.Contains(was.Name, "$URL") && !hasPostgres {
+		if strings.Contains(was.Name, "$URL") && !hasPostgres || !wanted.MatchString(was.Name) {
 			continue
 		}
 		for _, loss := range losses("", gjson.ParseBytes(was.Data), r.ask(was.Name)) {
@@ -164,7 +165,9 @@ func writeFixture(t *testing.T, fixture string) {
 	recipe.Files = recipe.Files[1:]
 	check(t, os.CopyFS(r.root, must(txtar.FS(recipe))))
 	r.withPostgres()
+	db := r.withMongo()
 	r.sh(string(recipe.Comment))
+	r.dumpMongo(db)
 	check(t, os.RemoveAll(r.path("bin")))
 
 	private := []string{must(filepath.Abs(top)), must(os.UserHomeDir()) + "/", must(os.Hostname()), os.Getenv("REINS_TEST_TOOLS")}

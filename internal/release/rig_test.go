@@ -24,10 +24,14 @@ var (
 	afresh = flag.Bool("afresh", false, "like -update, but forget what was promised; only before the first release")
 )
 
-// The test binary doubles as reins, under that name.
+// The test binary doubles as reins and as [documents], under those names.
 func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) == "reins" {
+	switch filepath.Base(os.Args[0]) {
+	case "reins":
 		os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	case "documents":
+		must(0, documents(os.Args[1:]))
+		os.Exit(0)
 	}
 	modeltest.Isolate()
 	os.Exit(m.Run())
