@@ -56,7 +56,8 @@ func (b *Broker) Login(ctx context.Context, name string, how Login) (needed bool
 	var resource string
 	redirect := "http://" + door.Addr().String() + "/callback"
 	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: &http.Client{Timeout: callTimeout},
+		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		Client: &http.Client{Timeout: callTimeout}, // metadata may lie on another server; the SDK keeps tokens from redirects
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "Reins", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
