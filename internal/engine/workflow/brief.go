@@ -77,6 +77,9 @@ func (b Brief) planStages() ([]Stage, error) {
 		if i != checked {
 			req.Isolate, req.Setup, req.Verify, req.Repair = false, "", "", 0
 		}
+		if i < len(stages)-1 {
+			req.OutputSchema = nil // the plan's answer is that of its last stage
+		}
 		req.Write, req.Isolate = own.Write, req.Isolate || own.Isolate
 		req.Harness, req.Agent = cmp.Or(own.Harness, req.Harness), cmp.Or(own.Agent, req.Agent)
 		req.Model, req.Effort = cmp.Or(own.Model, req.Model), cmp.Or(own.Effort, req.Effort)

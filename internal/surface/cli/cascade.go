@@ -79,7 +79,7 @@ criterion is left uncovered; one that is not needed is skipped, at no cost.`,
 			b.Criteria = append(b.Criteria, panel.Criterion{ID: strings.TrimSpace(id), Description: strings.TrimSpace(description)})
 		}
 		return a.SubmitPanel(ctx, b, file)
-	}), "write", "isolate", "setup", "repair", "allow-dirty")
+	}), "write", "isolate", "setup", "repair", "allow-dirty", "output-schema")
 }
 
 func describeCascade(out io.Writer, w workflow.Workflow) {

@@ -1,8 +1,13 @@
 package cli
 
 import (
+	"os"
 	"slices"
 	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/reins/reins/internal/host/text"
 )
 
 // narrowest is the least that a column is cut to.
@@ -37,6 +42,22 @@ func fit(rows [][]string, columns ...int) [][]string {
 				row[i] = string(cell[:kept/2]) + "…" + string(cell[len(cell)-(kept-kept/2):])
 			}
 		}
+	}
+	return rows
+}
+
+// fitLast cuts the ends off a table's last column, as far as the terminal asks, or
+// the usual screen if there is none.
+func (c *cli) fitLast(rows [][]string) [][]string {
+	widths, excess := measure(rows)
+	if f, ok := c.stdout.(*os.File); ok {
+		if columns, _, err := term.GetSize(int(f.Fd())); err == nil && columns > 0 {
+			excess += screenWidth - columns
+		}
+	}
+	last := len(widths) - 1
+	for _, row := range rows {
+		row[last] = text.Line(row[last], max(widths[last]-excess, narrowest))
 	}
 	return rows
 }

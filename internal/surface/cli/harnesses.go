@@ -84,6 +84,9 @@ func (c *cli) modelsCommand() *cobra.Command {
 					}
 					if p := m.Price; p != nil {
 						row[2], row[3] = fmt.Sprintf("%g / %g", p.Input, p.Output), p.Source+" "+p.Date
+						if len(p.Peak) > 0 {
+							row[2] += " at peak"
+						}
 					}
 					rows = append(rows, row)
 				}

@@ -90,7 +90,7 @@ func describeJudgments(w io.Writer, v judge.Verdict) {
 		default:
 			score = strconv.Itoa(*j.Score)
 		}
-		rows = append(rows, []string{a.RunID, strings.TrimSpace(a.Harness + " " + a.Model), score, report.Dollars(a.CostUSD), report.Duration(a.DurationMS), notes})
+		rows = append(rows, []string{a.RunID[:8], strings.TrimSpace(a.Harness + " " + a.Model), score, report.Dollars(a.CostUSD), report.Duration(a.DurationMS), notes})
 	}
 	table(w, rows)
 	for _, a := range v.Answers {

@@ -30,9 +30,13 @@ func (c *cli) briefCommand(cmd *cobra.Command, brief *workflow.Brief, prepare fu
 // run, and starts the workflow that submit makes of it.
 func (c *cli) submitCommand(cmd *cobra.Command, req *harness.Request, submit func(context.Context, *app.App) (workflow.Workflow, error)) *cobra.Command {
 	var start startOptions
+	var schemaFile string
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = c.do(func(ctx context.Context, a *app.App, args []string) (err error) {
 		if req.Task, err = c.textArg(args[0]); err != nil {
+			return err
+		}
+		if req.OutputSchema, err = readSchema(schemaFile); err != nil {
 			return err
 		}
 		w, err := submit(ctx, a)
@@ -45,6 +49,7 @@ func (c *cli) submitCommand(cmd *cobra.Command, req *harness.Request, submit fun
 	f := cmd.Flags()
 	f.BoolVar(&req.AllowDirty, "allow-dirty", false, "start from uncommitted work")
 	f.BoolVar(&req.Scratch, "scratch", false, "work in one new empty folder")
+	f.StringVar(&schemaFile, "output-schema", "", "make the answer fit the JSON Schema in `FILE`")
 	f.Lookup("timeout").Usage = "the longest `TIME` for all runs together"
 	f.Lookup("max-tokens").Usage = "stop when all runs together pass `N` tokens"
 	f.Lookup("max-cost").Usage = "stop when all runs together pass `USD` at list prices"

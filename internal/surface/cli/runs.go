@@ -19,7 +19,7 @@ import (
 
 func (c *cli) runsCommand() *cobra.Command {
 	var filter run.Filter
-	var status string
+	var status, conversation string
 	var all bool
 	cmd := &cobra.Command{
 		Use:     "runs",
@@ -27,6 +27,9 @@ func (c *cli) runsCommand() *cobra.Command {
 		Example: "  reins runs --status running --all",
 		Args:    cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
+			if conversation != "" {
+				return c.printTurns(ctx, a, conversation)
+			}
 			if status != "" {
 				filter.Statuses = []harness.Status{harness.Status(status)}
 			}
@@ -34,17 +37,35 @@ func (c *cli) runsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.print(object{"runs": runs}, func(w io.Writer) { describeRuns(w, runs) })
+			return c.print(object{"runs": runs}, func(w io.Writer) { c.describeRuns(w, runs) })
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list the runs of every project")
 	cmd.Flags().IntVar(&filter.Limit, "limit", 100, "list at most `N`; 0 lists all")
 	choiceFlag(cmd, &status, "status", "list those with this `STATUS`",
 		"pending_approval", "queued", "running", "succeeded", "failed", "canceled", "interrupted")
+	cmd.Flags().StringVar(&conversation, "conversation", "", "show the turns of the conversation of the run `ID`, oldest first")
+	cmd.MarkFlagsMutuallyExclusive("conversation", "status")
+	cmd.MarkFlagsMutuallyExclusive("conversation", "limit")
 	return cmd
 }
 
-func describeRuns(w io.Writer, runs []run.Run) {
+func (c *cli) printTurns(ctx context.Context, a *app.App, id string) error {
+	turns, err := a.Conversation(ctx, id)
+	if err != nil {
+		return err
+	}
+	return c.print(object{"conversation_id": turns[0].RunID, "runs": turns}, func(w io.Writer) {
+		for _, r := range turns {
+			fmt.Fprintf(w, "Run %s on %s: %s\n", r.RunID, r.Harness, outcomeOf(r.Result))
+			field(w, "asked", r.Task)
+			field(w, "answer", r.Answer)
+			field(w, "changed", text.Few(r.ChangedFiles, 5))
+		}
+	})
+}
+
+func (c *cli) describeRuns(w io.Writer, runs []run.Run) {
 	if len(runs) == 0 {
 		fmt.Fprintln(w, `No runs. Start one with: reins run "TASK"`)
 		return
@@ -59,9 +80,9 @@ func describeRuns(w io.Writer, runs []run.Run) {
 			status = strings.TrimPrefix(status+" session", "succeeded ")
 		}
 		created := r.CreatedAt.Local().Format(time.DateOnly + " 15:04")
-		rows = append(rows, []string{r.RunID[:8], created, status, r.Harness, cost(r.Result), text.Line(r.Task, 50)})
+		rows = append(rows, []string{r.RunID[:8], created, status, r.Harness, cost(r.Result), text.Line(r.Task, 200)})
 	}
-	table(w, rows)
+	table(w, c.fitLast(rows))
 }
 
 func (c *cli) showCommand() *cobra.Command {

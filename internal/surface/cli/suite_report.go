@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -109,13 +110,26 @@ func describeEvaluation(out io.Writer, w workflow.Workflow) {
 	}
 }
 
+// halved splits the table of arms, if it is too wide, into how they did and what they used.
+func halved(arms [][]string) [][][]string {
+	const costs, score = 4, 8 // the columns where they begin
+	if _, excess := measure(arms); excess <= 0 {
+		return [][][]string{arms}
+	}
+	var did, used [][]string
+	for _, row := range arms {
+		did, used = append(did, slices.Concat(row[:costs], row[score:])), append(used, slices.Concat(row[:1], row[costs:score]))
+	}
+	return [][][]string{did, used}
+}
+
 func describeSuite(w io.Writer, r *suite.Report) {
-	for _, rows := range [][][]string{report.Arms(r), report.Differences(r)} {
+	for _, rows := range append(halved(report.Arms(r)), report.Differences(r)) {
 		if len(rows) > 0 {
 			for i, name := range rows[0] {
 				rows[0][i] = strings.Replace(strings.ToUpper(name), "OF "+strings.ToUpper(r.Arms[0].Name), "OF "+r.Arms[0].Name, 1)
 			}
-			table(w, append(rows, nil))
+			table(w, append(fit(rows, 0), nil))
 		}
 	}
 	fmt.Fprintln(w, r.Conclusion)

@@ -144,14 +144,10 @@ func (c *cli) workflowListCommand() *cobra.Command {
 				for _, w := range found {
 					rows = append(rows, []string{
 						w.ID[:8], w.Kind, string(w.Status), workflowCost(w),
-						w.CreatedAt.Local().Format(time.DateOnly + " 15:04"), "",
+						w.CreatedAt.Local().Format(time.DateOnly + " 15:04"), text.Line(w.Task, 200),
 					})
 				}
-				_, excess := measure(rows)
-				for i, w := range found {
-					rows[i+1][5] = text.Line(w.Task, max(len("TASK")-excess, narrowest))
-				}
-				table(out, rows)
+				table(out, c.fitLast(rows))
 			})
 		}),
 	}

@@ -123,14 +123,19 @@ func stepHeader() []string {
 }
 
 // stepTable writes rows that begin as [stepHeader] says. Where they are too wide,
-// a step that is named after its harness stands for its agent too.
+// an agent goes by its model alone, or by its step if that is named after it.
 func stepTable(out io.Writer, rows [][]string) {
 	const step, agent = 0, 2
-	named := !slices.ContainsFunc(rows[1:], func(row []string) bool {
-		name, _, _ := strings.Cut(row[agent], " ")
-		return !strings.HasPrefix(strings.ToLower(row[step]), name)
-	})
-	if _, excess := measure(rows); excess <= 0 || !named {
+	if _, excess := measure(rows); excess <= 0 {
+		table(out, rows)
+		return
+	}
+	named := true
+	for _, row := range rows[1:] {
+		name, model, _ := strings.Cut(row[agent], " ")
+		row[agent], named = cmp.Or(model, name), named && strings.HasPrefix(strings.ToLower(row[step]), name)
+	}
+	if !named {
 		table(out, fit(rows, step, agent))
 		return
 	}

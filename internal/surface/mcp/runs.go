@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/reins/reins/harness"
@@ -44,6 +45,10 @@ type startArgs struct {
 	Task           string              `json:"task"`
 	Harness        string              `json:"harness,omitempty"`
 	Model          string              `json:"model,omitempty"`
+	Effort         string              `json:"effort,omitempty"`
+	OutputSchema   object              `json:"output_schema,omitempty" jsonschema:"a JSON Schema that the answer must fit"`
+	AllowTools     []string            `json:"allow_tools,omitempty"`
+	DenyTools      []string            `json:"deny_tools,omitempty"`
 	Agent          string              `json:"agent,omitempty" jsonschema:"a saved agent"`
 	Write          bool                `json:"write,omitempty"`
 	Isolate        bool                `json:"isolate,omitempty" jsonschema:"edit a separate worktree"`
@@ -61,10 +66,16 @@ type startArgs struct {
 }
 
 func (s *Server) startRun(ctx context.Context, in startArgs) (any, error) {
+	settings := harness.Settings{Model: in.Model, Effort: in.Effort}
+	if in.OutputSchema != nil {
+		settings.OutputSchema, _ = json.Marshal(in.OutputSchema) // it came from JSON
+	}
 	r, err := s.app.Submit(ctx, harness.Request{
-		Task: in.Task, Harness: in.Harness, Agent: in.Agent, Memory: in.Memory, Settings: harness.Settings{Model: in.Model},
-		Permissions: harness.Permissions{Write: in.Write, Network: in.Network, Subagents: in.Subagents, MCPAccess: in.MCPAccess},
-		Isolate:     in.Isolate, AllowDirty: in.AllowDirty, Scratch: in.Scratch, Verify: in.Verify, Continue: in.Continue,
+		Task: in.Task, Harness: in.Harness, Agent: in.Agent, Memory: in.Memory, Settings: settings,
+		Permissions: harness.Permissions{
+			Write: in.Write, Network: in.Network, Subagents: in.Subagents, MCPAccess: in.MCPAccess, AllowTools: in.AllowTools, DenyTools: in.DenyTools,
+		},
+		Isolate: in.Isolate, AllowDirty: in.AllowDirty, Scratch: in.Scratch, Verify: in.Verify, Continue: in.Continue,
 		Budget: harness.Budget{Timeout: time.Duration(in.TimeoutSeconds) * time.Second, MaxSteps: in.MaxSteps, MaxCostUSD: in.MaxCostUSD},
 	})
 	return s.detach(ctx, r, err)
