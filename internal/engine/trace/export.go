@@ -95,7 +95,7 @@ func (x Exporter) post(ctx context.Context, r Request, asJSON bool) error {
 	}
 	var body any = r
 	if client.Header.Del("Content-Type"); !asJSON {
-		body = r.wire()
+		body = []byte(r.wire())
 		client.Header.Set("Content-Type", "application/x-protobuf")
 	}
 	endpoint := cmp.Or(x.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), strings.TrimRight(x.setting("ENDPOINT"), "/")+"/v1/traces")
