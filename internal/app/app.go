@@ -105,7 +105,7 @@ func (a *App) closeLater(c io.Closer) {
 // Config returns the user's settings.
 func (a *App) Config() (*config.Config, error) {
 	return a.settings.get(func() (*config.Config, error) {
-		c, err := config.Load(a.home, a.getenv, a.harnessNames()...)
+		c, err := config.Load(a.home, a.getenv, BuiltInHarnesses()...)
 		if err == nil && c.Owner == "" {
 			c.Owner = loginName()
 		}

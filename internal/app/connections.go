@@ -13,7 +13,7 @@ import (
 
 // broker reads the servers anew, so that a long-lived App sees one that was added.
 func (a *App) broker(ctx context.Context) (*connect.Broker, error) {
-	c, err := config.Load(a.home, a.getenv, a.harnessNames()...)
+	c, err := config.Load(a.home, a.getenv, BuiltInHarnesses()...)
 	if err != nil {
 		return nil, err
 	}

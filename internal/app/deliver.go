@@ -72,8 +72,8 @@ func (a *App) PrepareDelivery(ctx context.Context, opts DeliverOptions, number i
 	})
 }
 
-// HandOff puts a prepared task up for review.
-func (a *App) HandOff(ctx context.Context, opts DeliverOptions) (delivery.Report, error) {
+// HandOffDelivery puts a prepared task up for review.
+func (a *App) HandOffDelivery(ctx context.Context, opts DeliverOptions) (delivery.Report, error) {
 	return a.deliver(ctx, opts, nil, func(c delivery.Courier, to delivery.Provider, e delivery.Evidence) (task.Task, error) {
 		return c.HandOff(ctx, to, e.Task, e.Subject)
 	})

@@ -38,6 +38,19 @@ func (a *App) ArrangeEntities(ctx context.Context, decide func(*entity.Atlas) ([
 	return a.Entities(ctx)
 }
 
+// EditPage writes the opening of an entity's page, and returns the entity's own name.
+func (a *App) EditPage(ctx context.Context, name, opening string) (string, error) {
+	atlas, err := a.Entities(ctx)
+	if err != nil {
+		return "", err
+	}
+	e, err := atlas.Find(name)
+	if err != nil {
+		return "", err
+	}
+	return e.Name, a.setNotes(ctx, entity.Note{Kind: entity.Page, Name: e.Name, Text: opening})
+}
+
 func (a *App) setNotes(ctx context.Context, notes ...entity.Note) error {
 	if err := a.requirePerson("edit pages or the tree"); err != nil {
 		return err

@@ -22,9 +22,9 @@ import (
 // recent is how long work counts as current when nobody has asked for it.
 const recent = 14 * 24 * time.Hour
 
-// HandOver submits a run that continues the work in this checkout, on top of its
+// SubmitHandoff submits a run that continues the work in this checkout, on top of its
 // uncommitted edits. A task in req replaces the goal that the work had.
-func (a *App) HandOver(ctx context.Context, req harness.Request) (run.Run, error) {
+func (a *App) SubmitHandoff(ctx context.Context, req harness.Request) (run.Run, error) {
 	here, err := a.place(ctx, a.dir)
 	if err != nil {
 		return run.Run{}, err

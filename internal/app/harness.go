@@ -21,8 +21,8 @@ import (
 	"github.com/reins/reins/internal/host/sandbox"
 )
 
-// harnessNames lists the built-in harnesses, whose settings always exist.
-func (a *App) harnessNames() []string {
+// BuiltInHarnesses names the harnesses whose settings always exist.
+func BuiltInHarnesses() []string {
 	return []string{"claude-code", "codex", "native", "deepseek", "pi", "gemini", "opencode", "hermes", "openhands"}
 }
 
@@ -50,7 +50,7 @@ func (a *App) adapter(c *config.Config, name string) harness.Harness {
 func (a *App) router(c *config.Config) route.Router {
 	all := slices.Clone(a.custom)
 	var dormant []string
-	for _, name := range append(a.harnessNames(), slices.Sorted(maps.Keys(c.Harness))...) {
+	for _, name := range append(BuiltInHarnesses(), slices.Sorted(maps.Keys(c.Harness))...) {
 		if slices.ContainsFunc(all, func(h harness.Harness) bool { return h.Name() == name }) {
 			continue
 		}

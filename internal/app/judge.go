@@ -18,11 +18,11 @@ import (
 // it leaves out.
 type JudgeRequest struct {
 	// IDs name runs or workflows.
-	IDs []string `json:"ids"`
+	IDs []string
 	judge.Settings
-	Target int `json:"target"`
+	Target int
 	// Fresh scores again what already has a current judgment.
-	Fresh bool `json:"fresh"`
+	Fresh bool
 }
 
 // Judge scores the answers of runs. The verdict's Err says if one got no score.

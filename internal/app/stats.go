@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/adapter/setup"
 	"github.com/reins/reins/internal/config"
@@ -28,17 +27,12 @@ type StatsQuery struct {
 
 // Stats reports how harnesses have done, and what cascades have saved.
 func (a *App) Stats(ctx context.Context, q StatsQuery) (track.Stats, error) {
-	if q.Days < 0 {
-		return track.Stats{}, fault.New(fault.Usage, "%d is no number of days", q.Days).Fix("Give 1 for today, or 0 for all time.")
-	}
 	by := []string{"harness", "model"}
 	if len(q.By) > 0 {
 		by = slices.Clone(q.By)
 	}
-	for i := range by {
-		if by[i] = strings.ToLower(strings.TrimSpace(by[i])); !slices.Contains(track.Dimensions(), by[i]) {
-			return track.Stats{}, fault.New(fault.Usage, "statistics cannot be divided by %q", by[i]).Fix("Use some of %s.", strings.Join(track.Dimensions(), ", "))
-		}
+	if err := checkReport("statistics", by, track.Dimensions(), q.Days); err != nil {
+		return track.Stats{}, err
 	}
 	if _, err := a.prices(); err != nil {
 		return track.Stats{}, err
@@ -47,11 +41,11 @@ func (a *App) Stats(ctx context.Context, q StatsQuery) (track.Stats, error) {
 	if err != nil {
 		return track.Stats{}, err
 	}
-	now, firstDay := a.now(), ""
+	now, fromDay := a.now(), ""
 	since := now.Add(-track.MaxAge)
 	if q.Days > 0 {
-		start := time.Date(now.Year(), now.Month(), now.Day()+1-min(q.Days, 100_000), 0, 0, 0, 0, now.Location())
-		if firstDay = start.Format(time.DateOnly); start.After(since) {
+		start := firstDay(now, q.Days)
+		if fromDay = start.Format(time.DateOnly); start.After(since) {
 			since = start
 		}
 	}
@@ -62,7 +56,7 @@ func (a *App) Stats(ctx context.Context, q StatsQuery) (track.Stats, error) {
 	if q.AllProjects {
 		sc.Project = ""
 	}
-	tallies, err := ledger.Tallies(ctx, sc, firstDay)
+	tallies, err := ledger.Tallies(ctx, sc, fromDay)
 	return track.Summarize(tallies, by, book, a.cost), err
 }
 

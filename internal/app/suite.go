@@ -22,12 +22,12 @@ import (
 // An EvalRequest asks for a suite to be run.
 type EvalRequest struct {
 	// Suite is a file, or the name of one in the control root's evals folder.
-	Suite string `json:"suite"`
+	Suite string
 	// Matrix replaces the factors of the suite that it sets.
 	suite.Matrix
-	Tasks    []string       `json:"tasks"`
-	Parallel int            `json:"parallel"`
-	Budget   harness.Budget `json:"budget"` // of all trials together
+	Tasks    []string
+	Parallel int
+	Budget   harness.Budget // of all trials together
 }
 
 // suitePath finds the file that a suite's name means. A model may name no other file.

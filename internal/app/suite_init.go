@@ -18,13 +18,13 @@ import (
 
 // A HistoryRequest asks for a suite to be made of the repository's bug fixes.
 type HistoryRequest struct {
-	Suite       string `json:"suite"` // as in [EvalRequest]
-	Limit       int    `json:"limit"` // the most tasks; the default is 20
-	TestCommand string `json:"test_command"`
-	Setup       string `json:"setup"`
-	Network     string `json:"network"`
+	Suite       string // as in [EvalRequest]
+	Limit       int    // the most tasks; the default is 20
+	TestCommand string
+	Setup       string
+	Network     string
 	// Force replaces a suite that is there.
-	Force bool `json:"force"`
+	Force bool
 }
 
 // Mined is the suite that history gave.

@@ -41,6 +41,9 @@ func (a *App) StartTask(ctx context.Context, brief task.Brief) (task.Task, error
 	if strings.TrimSpace(brief.Text) == "" {
 		return task.Task{}, fault.New(fault.Usage, "the task has no text").Fix("Say what is to be done.")
 	}
+	if k := brief.Kind; k != "" && k != task.Feature && k != task.Bugfix {
+		return task.Task{}, fault.New(fault.Usage, "%q is not a kind of task", k).Fix("Use feature or bugfix.")
+	}
 	brief.Text = text.Head(redact.String(brief.Text), maxTaskText)
 	co, tracker, err := a.tracker(ctx, a.dir)
 	if err != nil {

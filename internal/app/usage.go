@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reins/reins/fault"
@@ -13,8 +14,8 @@ import (
 // Usage divides the user's spending by some of [spend.Dimensions]. It covers
 // the last days, today included, or all time for 0.
 func (a *App) Usage(ctx context.Context, by []string, days int, thisProject bool) (spend.Report, error) {
-	if days < 0 {
-		return spend.Report{}, fault.New(fault.Usage, "%d is no number of days", days).Fix("Give 1 for today, or 0 for all time.")
+	if err := checkReport("usage", by, spend.Dimensions(), days); err != nil {
+		return spend.Report{}, err
 	}
 	if _, err := a.prices(); err != nil {
 		return spend.Report{}, err
@@ -32,7 +33,7 @@ func (a *App) Usage(ctx context.Context, by []string, days int, thisProject bool
 	}
 	now, since := a.now(), time.Time{}
 	if days > 0 {
-		since = time.Date(now.Year(), now.Month(), now.Day()+1-days, 0, 0, 0, 0, now.Location())
+		since = firstDay(now, days)
 	}
 	items, err := ledger.Spending(ctx, sc, since)
 	items = slices.DeleteFunc(items, func(it spend.Item) bool { return thisProject && it.Project != sc.Project })
@@ -67,4 +68,22 @@ func (a *App) dailyBudget(ctx context.Context) (warning string, stop bool) {
 		return "the daily budget cannot be applied: " + f.Message, false
 	}
 	return warning, false
+}
+
+// checkReport reads, in place, the dimensions that a report is divided by, and checks its days.
+func checkReport(name string, by, known []string, days int) error {
+	if days < 0 {
+		return fault.New(fault.Usage, "%d is no number of days", days).Fix("Give 1 for today, or 0 for all time.")
+	}
+	for i := range by {
+		if by[i] = strings.ToLower(strings.TrimSpace(by[i])); !slices.Contains(known, by[i]) {
+			return fault.New(fault.Usage, "%s cannot be divided by %q", name, by[i]).Fix("Use some of %s.", strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// firstDay is the midnight with which the last days, today included, began.
+func firstDay(now time.Time, days int) time.Time {
+	return time.Date(now.Year(), now.Month(), now.Day()+1-min(days, 100_000), 0, 0, 0, 0, now.Location())
 }

@@ -111,14 +111,7 @@ type noteInput struct {
 }
 
 func editEntity(ctx context.Context, c caller, in *noteInput) (entityView, error) {
-	_, err := c.App.ArrangeEntities(ctx, func(atlas *entity.Atlas) ([]entity.Note, error) {
-		e, err := atlas.Find(in.ID)
-		if err != nil {
-			return nil, err
-		}
-		return []entity.Note{{Kind: entity.Page, Name: e.Name, Text: in.Body.Note}}, nil
-	})
-	if err != nil {
+	if _, err := c.App.EditPage(ctx, in.ID, in.Body.Note); err != nil {
 		return entityView{}, err
 	}
 	return getEntity(ctx, c, &byID{in.ID})

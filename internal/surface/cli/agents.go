@@ -128,7 +128,7 @@ func (c *cli) createAgentCommand() *cobra.Command {
 	f.StringVar(&p.Harness, "harness", "", "the `NAME` of the harness that runs it")
 	f.StringVar(&p.Model, "model", "", "the `MODEL` to use on that harness")
 	f.StringVar(&p.Effort, "effort", "", "the `LEVEL` of reasoning, such as low or high")
-	choiceFlag(cmd, (*string)(&p.Memory), "memory", "the `SCOPE` that it recalls", "all", "repo", "off")
+	choiceFlag(cmd, &p.Memory, "memory", "the `SCOPE` that it recalls", "all", "repo", "off")
 	choiceFlag(cmd, &p.Mode, "mode", "the `MODE`, which otherwise follows from --delegate", agent.Runtime, agent.Delegate)
 	f.StringArrayVar(&p.Delegates, "delegate", nil, "let it hand work to the agent or harness `NAME`")
 	f.IntVar(&p.MaxParallel, "max-parallel", 0, "let `N` delegates work at once (default 4)")

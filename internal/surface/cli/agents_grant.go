@@ -24,7 +24,7 @@ func (c *cli) grantCommands() []*cobra.Command {
 		}),
 	}
 	grant.Flags().BoolVar(&offer.Write, "write", false, "cover edits")
-	choiceFlag(grant, (*string)(&offer.Network), "network", "cover this network `MODE`", "none", "restricted", "full")
+	choiceFlag(grant, &offer.Network, "network", "cover this network `MODE`", "none", "restricted", "full")
 	grant.Flags().Var(durationOf(&offer.For, agent.DefaultGrant), "for", "the `TIME` until it expires")
 	grant.Flags().StringVar(&offer.Approver, "approver", "", "the `NAME` to record on each run that it approves")
 	return []*cobra.Command{grant, {

@@ -172,11 +172,3 @@ func describeTerms(w io.Writer, a approval.Approval) {
 		field(w, term.Name, term.Value)
 	}
 }
-
-// field writes a labelled value. Its further lines are indented, so that none
-// can pass for another field.
-func field(w io.Writer, name, value string) {
-	if value != "" {
-		fmt.Fprintf(w, "  %-13s %s\n", name, strings.ReplaceAll(value, "\n", "\n"+strings.Repeat(" ", 16)))
-	}
-}

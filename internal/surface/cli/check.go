@@ -65,7 +65,7 @@ func (c *cli) checkCommand() *cobra.Command {
 	flags.StringVar(&opts.Base, "base", "", "check the work since `REF` by that commit's policy, apart from any task")
 	flags.BoolVar(&opts.Fresh, "fresh", false, "run the commands even if this content has a result")
 	flags.BoolVar(&opts.Everything, "all", false, "run every command of the policy, whatever changed")
-	flags.Var(enumOf(&opts.Profile, policy.Fast, policy.Standard, policy.Full), "profile", "use at least this profile")
+	choiceFlag(cmd, &opts.Profile, "profile", "use at least this `PROFILE`", policy.Fast, policy.Standard, policy.Full)
 	flags.StringSliceVar(&accept, "accept", nil, "accept the findings with this `CODE`, for this content")
 	flags.StringVar(&approver, "approver", "", "the `NAME` of the person who accepts them")
 	flags.StringVar(&runID, "run", "", "accept findings of the run with this `ID`, and run no command")
@@ -157,27 +157,4 @@ func (c *cli) statusCommand() *cobra.Command {
 			})
 		}),
 	}
-}
-
-// An enum is a flag that takes one of a few words, in any letter case.
-type enum[S ~string] struct {
-	value   *S
-	allowed []S
-}
-
-func enumOf[S ~string](value *S, allowed ...S) enum[S] { return enum[S]{value, allowed} }
-
-func (e enum[S]) String() string { return string(*e.value) }
-
-func (e enum[S]) Type() string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(e.allowed), "[]"), " ", "|")
-}
-
-func (e enum[S]) Set(word string) error {
-	i := slices.IndexFunc(e.allowed, func(s S) bool { return strings.EqualFold(string(s), word) })
-	if i < 0 {
-		return fmt.Errorf("it must be %s", e.Type())
-	}
-	*e.value = e.allowed[i]
-	return nil
 }

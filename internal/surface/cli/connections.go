@@ -44,13 +44,6 @@ func (c *cli) connectionsCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) printDone(err error, message string) error {
-	if err != nil {
-		return err
-	}
-	return c.print(object{"ok": true}, func(w io.Writer) { fmt.Fprintln(w, message) })
-}
-
 func (c *cli) loginCommand() *cobra.Command {
 	var how connect.Login
 	var fromStdin bool
@@ -118,11 +111,11 @@ func (c *cli) listConnectedTools(ctx context.Context, a *app.App, args []string)
 }
 
 func (c *cli) callsCommand() *cobra.Command {
-	var limit uint16
+	var limit int
 	cmd := &cobra.Command{
 		Use: "calls", Short: "List the calls that agents asked for, newest first", Example: "  reins connections calls --limit 100", Args: cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
-			calls, err := a.ToolCalls(ctx, "", int(limit))
+			calls, err := a.ToolCalls(ctx, "", limit)
 			if err != nil {
 				return err
 			}
@@ -141,6 +134,6 @@ func (c *cli) callsCommand() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().Uint16Var(&limit, "limit", 20, "list at most `N`; 0 lists all")
+	limitFlag(cmd, &limit, 20, "list at most `N`; 0 lists all")
 	return cmd
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/ingest"
@@ -34,9 +33,6 @@ func (c *cli) conversationsListCommand() *cobra.Command {
 		Example: "  reins conversations list --limit 10",
 		Args:    cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
-			if limit < 0 {
-				return fault.New(fault.Usage, "--limit is %d", limit).Fix("Give a positive number, or 0 for all.")
-			}
 			found, err := a.Conversations(ctx, limit)
 			if err != nil {
 				return err
@@ -54,7 +50,7 @@ func (c *cli) conversationsListCommand() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().IntVar(&limit, "limit", 0, "list at most `N`; 0 lists all")
+	limitFlag(cmd, &limit, 0, "list at most `N`; 0 lists all")
 	return cmd
 }
 

@@ -62,7 +62,7 @@ func (c *cli) deliverCommand() *cobra.Command {
 		Example: "  reins deliver handoff",
 		Args:    cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
-			return c.printDelivery(a.HandOff(ctx, opts))
+			return c.printDelivery(a.HandOffDelivery(ctx, opts))
 		}),
 	}, &cobra.Command{
 		Use:     "review",

@@ -114,10 +114,7 @@ func (c *cli) embeddingsOffCommand() *cobra.Command {
 		Example: "  reins embeddings off",
 		Args:    cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
-			if err := a.TurnOffEmbeddings(ctx); err != nil {
-				return err
-			}
-			return c.print(object{"ok": true}, func(w io.Writer) { fmt.Fprintln(w, "Recall now goes by words alone.") })
+			return c.printDone(a.TurnOffEmbeddings(ctx), "Recall now goes by words alone.")
 		}),
 	}
 }

@@ -36,14 +36,10 @@ func (c *cli) evalRecallCommand() *cobra.Command {
 			*fault.Error
 			eval.Report
 		}{verdict == nil, verdict, report}, func(w io.Writer) { describeEval(w, report) })
-		switch {
-		case err == nil && verdict != nil:
-			c.notef("reins: %s (%s)\n%s", verdict.Message, verdict.Code, verdict.Remedy)
-			return exitFailed
-		case *update:
+		if verdict == nil && *update {
 			c.notef("Wrote %s.", *baseline)
 		}
-		return err
+		return c.finish(err, report.Err())
 	})
 	return cmd
 }

@@ -34,7 +34,7 @@ func (c *cli) eventsCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for more until the run ends; with --json, one event a line")
 	cmd.Flags().Int64Var(&after, "after", 0, "start after event `N`")
-	cmd.Flags().IntVar(&limit, "limit", 0, "print at most `N`")
+	limitFlag(cmd, &limit, 0, "print at most `N`")
 	return cmd
 }
 

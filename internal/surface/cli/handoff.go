@@ -57,7 +57,7 @@ Without --to, print the memory that bears on --task or --path.`,
 			return c.printHandoff(ctx, a, *req)
 		}
 		next.Task = req.Task
-		r, err := a.HandOver(ctx, next)
+		r, err := a.SubmitHandoff(ctx, next)
 		if err != nil {
 			return err
 		}

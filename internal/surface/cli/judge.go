@@ -67,11 +67,7 @@ func (c *cli) printJudgments(v judge.Verdict, failure error) error {
 		*fault.Error
 		judge.Verdict
 	}{failure == nil, fault.From(failure), v}, func(w io.Writer) { describeJudgments(w, v) })
-	if err == nil && failure != nil {
-		c.noteFault(failure)
-		return exitFailed
-	}
-	return err
+	return c.finish(err, failure)
 }
 
 func describeJudgments(w io.Writer, v judge.Verdict) {

@@ -77,18 +77,11 @@ func (c *cli) entityEditCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var page entity.Entity
-			if _, err := a.ArrangeEntities(ctx, func(atlas *entity.Atlas) ([]entity.Note, error) {
-				e, err := atlas.Find(args[0])
-				if err != nil {
-					return nil, err
-				}
-				page = *e
-				return []entity.Note{{Kind: entity.Page, Name: e.Name, Text: written}}, nil
-			}); err != nil {
+			name, err := a.EditPage(ctx, args[0], written)
+			if err != nil {
 				return err
 			}
-			return c.print(object{"ok": true, "name": page.Name}, func(w io.Writer) { fmt.Fprintf(w, "Edited the page of %s.\n", page.Name) })
+			return c.print(object{"ok": true, "name": name}, func(w io.Writer) { fmt.Fprintf(w, "Edited the page of %s.\n", name) })
 		}),
 	}
 }

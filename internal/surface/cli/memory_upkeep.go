@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/remember/admit"
 	"github.com/reins/reins/internal/remember/feedback"
@@ -108,12 +107,10 @@ func (c *cli) historyCommand() *cobra.Command {
   reins memory history --limit 20`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	limit := cmd.Flags().Int("limit", 50, "with no ID, show the latest `N` entries, or all with 0")
+	var limit int
+	limitFlag(cmd, &limit, 50, "with no ID, show the latest `N` entries, or all with 0")
 	cmd.RunE = c.do(func(ctx context.Context, a *app.App, args []string) error {
-		if *limit < 0 {
-			return fault.New(fault.Usage, "--limit is %d", *limit).Fix("Give a positive number, or 0 for all.")
-		}
-		h, err := a.MemoryHistory(ctx, append(args, "")[0], *limit)
+		h, err := a.MemoryHistory(ctx, append(args, "")[0], limit)
 		if err != nil {
 			return err
 		}

@@ -45,6 +45,23 @@ func (c *cli) noteFault(err error) {
 	c.notef("reins: %s (%s)\n%s", f.Message, f.Code, f.Remedy)
 }
 
+// finish ends a command that has printed a result which may hold a failure.
+func (c *cli) finish(printing, failure error) error {
+	if printing != nil || failure == nil {
+		return printing
+	}
+	c.noteFault(failure)
+	return exitFailed
+}
+
+// printDone prints the result of a command that has nothing to report but its success.
+func (c *cli) printDone(err error, message string) error {
+	if err != nil {
+		return err
+	}
+	return c.print(object{"ok": true}, func(w io.Writer) { fmt.Fprintln(w, message) })
+}
+
 func (c *cli) printError(err error) {
 	f := fault.From(err)
 	c.noteFault(f)
@@ -67,4 +84,12 @@ func table(w io.Writer, rows [][]string) {
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// field writes a labelled value. Its further lines are indented, so that none
+// can pass for another field.
+func field(w io.Writer, name, value string) {
+	if value != "" {
+		fmt.Fprintf(w, "  %-13s %s\n", name, strings.ReplaceAll(value, "\n", "\n"+strings.Repeat(" ", 16)))
+	}
 }

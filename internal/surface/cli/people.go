@@ -39,7 +39,7 @@ func (c *cli) tokenCreateCommand() *cobra.Command {
 			}{t, secret}, func(w io.Writer) { fmt.Fprintln(w, secret) })
 		}),
 	}
-	choiceFlag(cmd, (*string)(&p.Role), "role", "what they may do", "viewer", "operator", "approver")
+	choiceFlag(cmd, &p.Role, "role", "what they may do", "viewer", "operator", "approver")
 	cmd.Flags().StringVar(&p.Namespace, "namespace", "", "the `NAME` of their team (default: the namespace setting)")
 	cmd.Flags().StringArrayVar(&p.Roots, "root", nil, "keep their workspaces in `DIR` (default: run.allowed_roots, or the server's folder)")
 	cmd.Flags().Var(durationOf(&ttl, 0), "expires", "end it after this `TIME` (default: never)")

@@ -62,13 +62,6 @@ func addContestantFlags(cmd *cobra.Command, brief *workflow.Brief) {
 	cmd.Flags().IntVar(&brief.Parallel, "parallel", workflow.DefaultParallel, "run at most `N` at once")
 }
 
-func hideFlags(cmd *cobra.Command, names ...string) *cobra.Command {
-	for _, name := range names {
-		cmd.Flags().Lookup(name).Hidden = true
-	}
-	return cmd
-}
-
 func (c *cli) compareCommand() *cobra.Command {
 	brief := &workflow.Brief{Kind: workflow.KindCompare}
 	cmd := &cobra.Command{

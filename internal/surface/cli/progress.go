@@ -35,7 +35,7 @@ func (b *progressBar) set(done, total int64) {
 // clear leaves the line empty for what is printed next.
 func (b *progressBar) clear() {
 	if b.percent >= 0 {
-		fmt.Fprint(b.w, "\r\x1b[K")
+		fmt.Fprint(b.w, eraseLine)
 	}
 	b.percent = -1
 }

@@ -23,14 +23,14 @@ func (c *cli) receiptCommand() *cobra.Command {
 }
 
 func (c *cli) receiptList() *cobra.Command {
-	var limit uint16
+	var limit int
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List this project's receipts, newest first",
 		Example: "  reins receipt list --limit 5",
 		Args:    cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
-			receipts, err := a.Receipts(ctx, int(limit))
+			receipts, err := a.Receipts(ctx, limit)
 			if err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func (c *cli) receiptList() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().Uint16Var(&limit, "limit", 20, "list at most `N`; 0 lists all")
+	limitFlag(cmd, &limit, 20, "list at most `N`; 0 lists all")
 	return cmd
 }
 
@@ -96,7 +96,7 @@ func (c *cli) receiptVerify() *cobra.Command {
 		if v.Signer.ID == "" {
 			return err
 		}
-		return c.printVerification(v, fault.From(err))
+		return c.printVerification(v, err)
 	})
 	f := cmd.Flags()
 	f.StringVar(&opts.Commit, "commit", "", "require that `REV` has exactly the proved content")
@@ -106,12 +106,12 @@ func (c *cli) receiptVerify() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) printVerification(v app.Verification, failure *fault.Error) error {
+func (c *cli) printVerification(v app.Verification, failure error) error {
 	err := c.print(struct {
 		OK bool `json:"ok"`
 		app.Verification
 		*fault.Error
-	}{failure == nil, v, failure}, func(w io.Writer) {
+	}{failure == nil, v, fault.From(failure)}, func(w io.Writer) {
 		fmt.Fprintf(w, "Signed by %s (%s).\n", text.Line(v.Signer.Name, 80), v.Signer.ID)
 		describeReceipt(w, v.Summary)
 		if v.CommitMatches {
@@ -125,11 +125,7 @@ func (c *cli) printVerification(v app.Verification, failure *fault.Error) error 
 			}
 		}
 	})
-	if err != nil || failure == nil {
-		return err
-	}
-	c.notef("reins: %s (%s)\n%s", failure.Message, failure.Code, failure.Remedy)
-	return exitFailed
+	return c.finish(err, failure)
 }
 
 func describeReceipt(w io.Writer, r receipt.Summary) {

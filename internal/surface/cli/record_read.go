@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/remember/anchor"
 	"github.com/reins/reins/internal/remember/feedback"
@@ -37,15 +36,13 @@ func (c *cli) recordListCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	filter := addRecordFilter(cmd)
-	limit := cmd.Flags().Int("limit", 50, "list this many, or all with 0; --json lists all unless it is given")
+	var limit int
+	limitFlag(cmd, &limit, 50, "list this many, or all with 0; --json lists all unless it is given")
 	cmd.RunE = c.do(func(ctx context.Context, a *app.App, _ []string) error {
-		if *limit < 0 {
-			return fault.New(fault.Usage, "--limit is %d", *limit).Fix("Give a positive number, or 0 for all.")
-		}
 		if c.json && !cmd.Flags().Changed("limit") {
-			*limit = 0
+			limit = 0
 		}
-		list, err := a.ListRecords(ctx, *filter, *limit)
+		list, err := a.ListRecords(ctx, *filter, limit)
 		if err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ waits and the exit status is 3. TEXT may be - for standard input.`,
 	f.StringVar(&req.Continue, "continue", "", "carry on the conversation of the run `ID`")
 	f.BoolVar(&req.AllowDirty, "allow-dirty", false, "start from uncommitted work")
 	f.BoolVar(&req.Scratch, "scratch", false, "work in a new empty folder")
-	complete(cmd, "harness", "auto", "claude-code", "codex", "native", "deepseek", "pi", "gemini", "opencode", "hermes", "openhands")
+	complete(cmd, "harness", append(app.BuiltInHarnesses(), "auto")...)
 	return cmd
 }
 
@@ -82,8 +82,8 @@ func addRunFlags(cmd *cobra.Command, req *harness.Request, start *startOptions) 
 	f.StringArrayVar(&req.DenyTools, "deny-tool", nil, "withhold `TOOL`")
 	f.StringArrayVar(&req.MCPServers, "mcp-server", nil, "connect the MCP server `NAME`")
 	f.StringArrayVar(&req.Connections, "connect", nil, "offer the tools of the connection `NAME`, through Reins")
-	choiceFlag(cmd, (*string)(&req.MCPAccess), "mcp-access", "the `LEVEL` of access to Reins's own tools", "none", "read_only", "governed_write")
-	choiceFlag(cmd, (*string)(&req.Memory), "memory", "the `SCOPE` that is recalled; off also keeps nothing", "all", "repo", "off")
+	choiceFlag(cmd, &req.MCPAccess, "mcp-access", "the `LEVEL` of access to Reins's own tools", "none", "read_only", "governed_write")
+	choiceFlag(cmd, &req.Memory, "memory", "the `SCOPE` that is recalled; off also keeps nothing", "all", "repo", "off")
 	f.BoolVar(&req.Subagents, "allow-subagents", false, "let the agent start subagents")
 
 	f.Var(durationOf(&req.Budget.Timeout, 0), "timeout", "the longest `TIME` for the whole run (default: run.timeout)")
@@ -217,10 +217,4 @@ func (c *cli) conclude(ctx context.Context, a *app.App, r run.Run) error {
 		return exitFailed
 	}
 	return nil
-}
-
-// complete offers fixed values for a flag to the shell.
-func complete(cmd *cobra.Command, flag string, values ...string) {
-	// It fails only for a flag that does not exist, which a test would show.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }

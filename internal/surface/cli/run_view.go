@@ -3,13 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/run"
@@ -19,13 +14,7 @@ import (
 // A runView shows a run as it goes: a line for each step and, on a terminal, a
 // status line below them that is drawn again in place.
 type runView struct {
-	out     io.Writer
-	width   func() int // nil when out is no terminal
-	started time.Time
-	done    chan struct{}
-	ticking sync.WaitGroup
-
-	mu     sync.Mutex
+	display
 	step   string
 	result harness.Result
 }
@@ -38,39 +27,14 @@ func (c *cli) watch(r run.Run) *runView {
 	if len(r.LeftOut) > 0 {
 		c.notef("Left out: %s", strings.Join(r.LeftOut, "; "))
 	}
-	v := &runView{out: c.stderr, started: time.Now(), done: make(chan struct{})}
-	if f, ok := c.stderr.(*os.File); ok && isTerminal(f) && os.Getenv("TERM") != "dumb" {
-		v.width = func() int {
-			columns, _, _ := term.GetSize(int(f.Fd())) // zero on failure
-			return max(cmp.Or(columns, 80), 20)
-		}
-		v.ticking.Go(v.tick)
-	}
+	v := &runView{}
+	v.open(c.stderr, func() { fmt.Fprint(v.out, eraseLine, v.status()) })
 	return v
 }
 
-const eraseLine = "\r\x1b[K"
-
-func (v *runView) tick() {
-	ticker := time.NewTicker(200 * time.Millisecond)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-v.done:
-			fmt.Fprint(v.out, eraseLine)
-			return
-		case <-ticker.C:
-			v.mu.Lock()
-			fmt.Fprint(v.out, eraseLine, v.status())
-			v.mu.Unlock()
-		}
-	}
-}
-
-func (v *runView) close() {
-	close(v.done)
-	v.ticking.Wait()
-	fmt.Fprintln(v.out)
+func (v *runView) width() int {
+	columns, _ := v.size()
+	return columns
 }
 
 // status never wraps, not even with wide characters in it, or erasing would
@@ -92,7 +56,7 @@ func (v *runView) observe(event harness.Event, result harness.Result) {
 		return
 	}
 	elapsed := time.Since(v.started).Round(100 * time.Millisecond).Seconds()
-	if v.width == nil {
+	if v.size == nil {
 		fmt.Fprintf(v.out, "%6.1fs %-7s %s\n", elapsed, label, text.Inert(eventDetail(event, 200)))
 		return
 	}

@@ -41,7 +41,7 @@ func (c *cli) runsCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list the runs of every project")
-	cmd.Flags().IntVar(&filter.Limit, "limit", 100, "list at most `N`; 0 lists all")
+	limitFlag(cmd, &filter.Limit, 100, "list at most `N`; 0 lists all")
 	choiceFlag(cmd, &status, "status", "list those with this `STATUS`",
 		"pending_approval", "queued", "running", "succeeded", "failed", "canceled", "interrupted")
 	cmd.Flags().StringVar(&conversation, "conversation", "", "show the turns of the conversation of the run `ID`, oldest first")

@@ -143,9 +143,10 @@ func (c *cli) evalInitCommand() *cobra.Command {
 
 func (c *cli) evalListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List this project's evaluations, newest first", Example: "  reins eval list", Args: cobra.NoArgs}
-	limit := cmd.Flags().Int("limit", 20, "list at most `N`; 0 lists all")
+	var limit int
+	limitFlag(cmd, &limit, 20, "list at most `N`; 0 lists all")
 	cmd.RunE = c.do(func(ctx context.Context, a *app.App, _ []string) error {
-		found, err := a.Evals(ctx, *limit)
+		found, err := a.Evals(ctx, limit)
 		if err != nil {
 			return err
 		}

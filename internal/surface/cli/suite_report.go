@@ -94,11 +94,7 @@ func (c *cli) printEval(status harness.Status, r *suite.Report, o evalOutput, fa
 		describeSuite(w, r)
 		fmt.Fprintf(w, "Evaluation %s; `reins eval show %.8[1]s --html FILE` has each trial.\n", r.WorkflowID)
 	})
-	if err == nil && failure != nil {
-		c.noteFault(failure)
-		return exitFailed
-	}
-	return err
+	return c.finish(err, failure)
 }
 
 // describeEvaluation is the report within `workflow show`.

@@ -88,8 +88,8 @@ func (c *cli) taskStartCommand() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().Var(enumOf(&brief.Kind, task.Feature, task.Bugfix), "kind", "what the task is (default: as the text suggests)")
-	cmd.Flags().Var(enumOf(&brief.Profile, policy.Fast, policy.Standard, policy.Full), "profile", "use at least this profile")
+	choiceFlag(cmd, &brief.Kind, "kind", "the `KIND`, which otherwise follows from the text", task.Feature, task.Bugfix)
+	choiceFlag(cmd, &brief.Profile, "profile", "use at least this `PROFILE`", policy.Fast, policy.Standard, policy.Full)
 	return cmd
 }
 
@@ -102,8 +102,8 @@ func (c *cli) taskReviseCommand() *cobra.Command {
 	flags.StringVar(&r.Why, "reason", "", "record why")
 	flags.StringVar(&r.Base, "base", "", "take a new baseline from `REF`")
 	flags.BoolVar(&r.Policy, "policy", false, "pin the policy that is trusted now")
-	flags.Var(enumOf(&r.Kind, task.Feature, task.Bugfix), "kind", "correct the kind")
-	flags.Var(enumOf(&r.Tier, policy.T0, policy.T1, policy.T2, policy.T3), "tier", "correct the tier")
+	choiceFlag(cmd, &r.Kind, "kind", "correct the `KIND`", task.Feature, task.Bugfix)
+	choiceFlag(cmd, &r.Tier, "tier", "correct the `TIER`", policy.T0, policy.T1, policy.T2, policy.T3)
 	return cmd
 }
 

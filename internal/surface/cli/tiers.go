@@ -63,10 +63,7 @@ func (c *cli) archiveCommand() *cobra.Command {
 		Example: "  reins archive discard k3v9",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.do(func(ctx context.Context, a *app.App, args []string) error {
-			if err := a.DiscardArchived(ctx, args[0]); err != nil {
-				return err
-			}
-			return c.print(object{"ok": true}, func(w io.Writer) { fmt.Fprintln(w, "Discarded.") })
+			return c.printDone(a.DiscardArchived(ctx, args[0]), "Discarded.")
 		}),
 	})
 	return cmd

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/spend"
 )
@@ -27,11 +26,6 @@ every project. "reins ingest" brings in the sessions that no hook has seen.`,
 		Example: "  reins usage --days 7\n  reins usage --by model --here",
 		Args:    cobra.NoArgs,
 		RunE: c.do(func(ctx context.Context, a *app.App, _ []string) error {
-			for i := range by {
-				if by[i] = strings.ToLower(strings.TrimSpace(by[i])); !slices.Contains(spend.Dimensions(), by[i]) {
-					return fault.New(fault.Usage, "usage cannot be divided by %q", by[i]).Fix("Use some of %s.", strings.Join(spend.Dimensions(), ", "))
-				}
-			}
 			report, err := a.Usage(ctx, by, days, here)
 			if err != nil {
 				return err

@@ -152,7 +152,7 @@ func (c *cli) workflowListCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&filter.Kind, "kind", "", "list only this `KIND`, such as plan or race")
-	cmd.Flags().IntVar(&filter.Limit, "limit", 20, "list at most `N`; 0 lists all")
+	limitFlag(cmd, &filter.Limit, 20, "list at most `N`; 0 lists all")
 	cmd.Flags().BoolVar(&everywhere, "all", false, "list those of every project")
 	return cmd
 }

@@ -1,16 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/workflow"
@@ -20,13 +14,7 @@ import (
 // A workflowView shows several runs as they go. On a terminal each has one row,
 // drawn again in place until it ends; elsewhere each event is a line.
 type workflowView struct {
-	out     io.Writer
-	size    func() (columns, rows int) // nil when out is no terminal
-	started time.Time
-	done    chan struct{}
-	ticking sync.WaitGroup
-
-	mu    sync.Mutex
+	display
 	lanes []*lane // of the runs under way
 	label int     // the width of the longest name
 	drawn int     // how many rows the next drawing replaces
@@ -39,39 +27,12 @@ type lane struct {
 
 func (c *cli) watchWorkflow(w workflow.Workflow) *workflowView {
 	c.notef("Workflow %s (%s)", w.ID, w.Kind)
-	v := &workflowView{out: c.stderr, started: time.Now(), done: make(chan struct{})}
+	v := &workflowView{}
 	for _, stage := range w.Stages {
 		v.label = min(max(v.label, len(stage.Name)), 28)
 	}
-	if f, ok := c.stderr.(*os.File); ok && isTerminal(f) && os.Getenv("TERM") != "dumb" {
-		v.size = func() (int, int) {
-			columns, rows, _ := term.GetSize(int(f.Fd())) // zero on failure
-			return max(cmp.Or(columns, 80), 20), max(cmp.Or(rows, 24), 3)
-		}
-		v.ticking.Go(v.tick)
-	}
+	v.open(c.stderr, func() { v.draw(nil) })
 	return v
-}
-
-func (v *workflowView) tick() {
-	ticker := time.NewTicker(200 * time.Millisecond)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-v.done:
-			return
-		case <-ticker.C:
-			v.mu.Lock()
-			v.draw(nil)
-			v.mu.Unlock()
-		}
-	}
-}
-
-func (v *workflowView) close() {
-	close(v.done)
-	v.ticking.Wait()
-	fmt.Fprintln(v.out)
 }
 
 func (v *workflowView) observe(step string, event harness.Event, result harness.Result) {

@@ -118,19 +118,9 @@ func (p page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	shown, err := p(r.Context(), v)
 	status := http.StatusOK
 	if f := fault.From(err); f != nil {
-		shown, status = view{template: "error", Title: "Nothing to show", Data: f}, statusOf(f.Code)
+		shown, status = view{template: "error", Title: "Nothing to show", Data: f}, guard.Describe(f).GetStatus()
 	}
 	render(w, status, newFrame(r.Context(), v, shown))
-}
-
-func statusOf(code fault.Code) int {
-	switch code {
-	case fault.NotFound:
-		return http.StatusNotFound
-	case fault.Internal, fault.Unavailable:
-		return http.StatusInternalServerError
-	}
-	return http.StatusBadRequest
 }
 
 func missing(_ context.Context, v visit) (view, error) {

@@ -135,8 +135,6 @@ func (s *Server) task(ctx context.Context, in taskArgs) (any, error) {
 	switch {
 	case in.Finish && in.Text != "":
 		err = fault.New(fault.Usage, "a call either opens a task or finishes one").Fix("Pass text or finish, not both.")
-	case in.Kind != "" && in.Kind != task.Feature && in.Kind != task.Bugfix:
-		err = fault.New(fault.Usage, "%q is not a kind of task", in.Kind).Fix("Use feature or bugfix.")
 	case in.Finish:
 		t, err = s.app.FinishTask(ctx, "")
 	default:
