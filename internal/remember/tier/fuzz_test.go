@@ -15,6 +15,7 @@ func FuzzParcel(f *testing.F) {
 	f.Add(`{"format":1,"record":{"id":"A","body":"The till opens at nine","tags":["shop"]},"revisions":[{"id":"A"}]}`)
 	f.Add(`{"format":1,"messages":[{"id":"m","session_id":"s","text":"Why do we round?"}]}`)
 	f.Add(`{"format":2}`)
+	f.Add(`0`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var object bytes.Buffer
 		w, _ := gzip.NewWriterLevel(&object, gzip.NoCompression) // the level is valid

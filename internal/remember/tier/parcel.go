@@ -45,9 +45,10 @@ func (p Parcel) seal() ([]byte, Stub, error) {
 
 // open reads an object, unless it differs from the one that was sealed.
 func (s Stub) open(object []byte) (p Parcel, err error) {
+	damaged := fault.New(Damaged, "the archive's copy of %s %s is damaged", s.Kind, s.Name).
+		Fix("Nothing here was changed. Check the server, or put back the object %s.json.gz from a backup.", s.ID)
 	if digest(object) != s.Hash {
-		return p, fault.New(Damaged, "the archive's copy of %s %s is damaged", s.Kind, s.Name).
-			Fix("Nothing here was changed. Check the server, or put back the object %s.json.gz from a backup.", s.ID)
+		return p, damaged
 	}
 	r, err := gzip.NewReader(bytes.NewReader(object))
 	if err == nil {
@@ -56,5 +57,8 @@ func (s Stub) open(object []byte) (p Parcel, err error) {
 	if p.Format > parcelFormat {
 		return p, newerFormat("the archived "+string(s.Kind)+" "+s.Name, p.Format, parcelFormat)
 	}
-	return p, err
+	if err != nil {
+		return p, damaged
+	}
+	return p, nil
 }
