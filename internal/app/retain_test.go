@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,15 +28,15 @@ const oneDay = 24 * time.Hour
 type diary struct {
 	*testing.T
 	*app.App
-	home  string
-	ahead time.Duration
+	home, dir string
+	ahead     time.Duration
 }
 
 func newDiary(t *testing.T, settings ...string) *diary {
-	d := &diary{T: t, home: t.TempDir()}
+	d := &diary{T: t, home: t.TempDir(), dir: t.TempDir()}
 	var err error
 	d.App, err = app.New(app.Options{
-		Home: d.home, Dir: t.TempDir(), Harnesses: []harness.Harness{scribe{}},
+		Home: d.home, Dir: d.dir, Harnesses: []harness.Harness{scribe{}},
 		Environ: append(settings, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "REINS_SANDBOX_MODE=off", "REINS_BACKGROUND=off"),
 		Now:     func() time.Time { return time.Now().Add(d.ahead) },
 		Warn:    func(err error) { t.Error(err) },
@@ -157,7 +158,7 @@ func TestAYearOfUseStaysBounded(t *testing.T) {
 func TestWorkThatNobodyTookUpAges(t *testing.T) {
 	d, ctx := newDiary(t, "REINS_RETENTION_WORK_DAYS=1", "REINS_RETENTION_HISTORY_DAYS=2", "REINS_RETENTION_AUDIT_DAYS=4"), t.Context()
 	lone, won, lost := d.edit("lone"), d.race("right", "wrong"), d.race("wrong", "worse")
-	d.check(os.CopyFS(lone.Workspace, fstest.MapFS{".reins/policy.toml": {Data: []byte("version = 1\n[[command]]\nid = 'test'\nrun = 'true'\n")}}))
+	d.check(os.CopyFS(d.dir, fstest.MapFS{".reins/policy.toml": {Data: []byte("version = 1\n[[command]]\nid = 'test'\nrun = 'true'\n")}}))
 	policy, err := d.Policy(ctx)
 	d.check(err)
 	_, err = d.Trust(ctx, policy.Digest)
@@ -210,6 +211,28 @@ func TestWorkThatNobodyTookUpAges(t *testing.T) {
 	}
 	if size := d.size(); size["runs"] != 1 {
 		t.Errorf("more than the unapplied run is left: %v", size)
+	}
+}
+
+func TestAnOldEvaluationLeavesNothing(t *testing.T) {
+	d, ctx := newDiary(t, "REINS_RETENTION_WORK_DAYS=1", "REINS_RETENTION_HISTORY_DAYS=2"), t.Context()
+	const suite = "version: 1\nharnesses: ['scribe:right']\ntasks: [{id: note, prompt: write, verify: grep right note}]\n"
+	d.check(os.CopyFS(d.dir, fstest.MapFS{".reins/evals/suite.yaml": {Data: []byte(suite)}}))
+	git := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=T -c user.email=t@example.com commit -qm first")
+	git.Dir, git.Env = d.dir, []string{"PATH=" + os.Getenv("PATH")}
+	d.check(git.Run())
+	w, err := d.SubmitEval(ctx, app.EvalRequest{})
+	d.check(err)
+	_, err = d.ApproveWorkflow(ctx, w.ApprovalID, "me")
+	d.check(err)
+	if w, err = d.ExecuteWorkflow(ctx, w.ID, nil); err != nil || w.Runs[0].Edits != run.Unapplied {
+		t.Fatalf("%+v: %v", w.Runs, err)
+	}
+	for range 3 {
+		d.sleep(oneDay)
+	}
+	if size := d.size(); size["runs"]+size["state/snapshots/holds"]+size["work/worktrees"] > 0 || disk.Exists(filepath.Join(d.home, "unapplied")) {
+		t.Errorf("left: %v", size)
 	}
 }
 

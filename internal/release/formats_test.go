@@ -23,6 +23,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/tools/txtar"
 
+	"github.com/reins/reins/internal/govern/delivery/deliverytest"
 	"github.com/reins/reins/internal/testenv/modeltest"
 )
 
@@ -165,7 +166,13 @@ func writeFixture(t *testing.T, fixture string) {
 	recipe.Files = recipe.Files[1:]
 	check(t, os.CopyFS(r.root, must(txtar.FS(recipe))))
 	r.withPostgres()
-	db := r.withMongo()
+	db, forge := r.withMongo(), deliverytest.Start()
+	defer forge.Close()
+	forge.Tip = func(branch string) string {
+		tip, _ := r.command("git", "--git-dir", r.path("remote.git"), "rev-parse", "refs/heads/"+branch).Output() // it may not be there yet
+		return strings.TrimSpace(string(tip))
+	}
+	r.env = append(r.env, "GITHUB_API_URL="+forge.URL, "GH_TOKEN="+deliverytest.Token)
 	r.sh(string(recipe.Comment))
 	r.dumpMongo(db)
 	check(t, os.RemoveAll(r.path("bin")))

@@ -63,3 +63,15 @@ func TestParcelCarriesEveryKindOfChange(t *testing.T) {
 		}
 	}
 }
+
+func TestKeepsOnlyWhatWasCopied(t *testing.T) {
+	w, before := parcelFolder(t)
+	for _, size := range []int64{1, MaxKept + 1} {
+		parcelCheck(t, os.Truncate(w.abs("edited"), size))
+		after, err := w.Snapshot(t.Context())
+		parcelCheck(t, err)
+		if kept, err := w.Keeps(before, after); err != nil || kept != (size == 1) {
+			t.Errorf("a file of %d bytes is kept: %t, %v", size, kept, err)
+		}
+	}
+}
