@@ -21,7 +21,7 @@ type HarnessStatus struct {
 func (c *Client) Harnesses(ctx context.Context) (all []HarnessStatus, err error) {
 	reports, err := c.app.Harnesses(ctx, "")
 	for _, r := range reports {
-		status := HarnessStatus{Name: r.Name, Capabilities: r.Capabilities, Installation: r.Installation, Launch: harness.Launch{Model: r.Model, Billing: r.Billing, LeftOut: r.LeftOut}}
+		status := HarnessStatus{Name: r.Name, Capabilities: r.Capabilities, Installation: r.Installation, Launch: r.Launch.Launch}
 		if !r.Ready {
 			status.Err = r.Error
 		}

@@ -151,3 +151,14 @@ func (c *Client) Delete(ctx context.Context, runID string) error {
 	_, err := c.app.DeleteRun(ctx, runID, false)
 	return err
 }
+
+// Conversation lists, oldest first, the turns of the conversation that a run
+// belongs to. A request adds one by naming the last in [harness.Request.Continue].
+func (c *Client) Conversation(ctx context.Context, runID string) ([]harness.Result, error) {
+	runs, err := c.app.Conversation(ctx, runID)
+	turns := make([]harness.Result, len(runs))
+	for i, r := range runs {
+		turns[i] = r.Result
+	}
+	return turns, err
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -112,5 +113,56 @@ func TestAWorkflowIsRerunListedAndDeleted(t *testing.T) {
 	}
 	if all, err := client.Workflows(ctx, 0); err != nil || len(all) != 1 || all[0].ID != first.ID || all[0].Kind != "race" || all[0].Task != "work" {
 		t.Errorf("%+v, %v", all, err)
+	}
+}
+
+func TestEditsAreRejectedOrApprovedAndUndone(t *testing.T) {
+	client := openWith(t, editor{func(_ context.Context, turn harness.Turn) (harness.Reply, error) {
+		return harness.Reply{}, os.WriteFile(filepath.Join(turn.Dir, "note"), []byte("hello\n"), 0o644)
+	}})
+	ctx, edit := t.Context(), request
+	edit.Write = true
+	want := func(status harness.Status) func(harness.Result, error) harness.Result {
+		return func(r harness.Result, err error) harness.Result {
+			t.Helper()
+			if err != nil || r.Status != status {
+				t.Fatalf("want %s, got %+v, %v", status, r, err)
+			}
+			return r
+		}
+	}
+	r := want(harness.PendingApproval)(client.Run(ctx, edit))
+	want(harness.Canceled)(client.Reject(ctx, r.ApprovalID, "me"))
+
+	r = want(harness.PendingApproval)(client.Run(ctx, edit))
+	want(harness.Queued)(client.Approve(ctx, r.ApprovalID, "me"))
+	want(harness.Succeeded)(client.Wait(ctx, r.RunID))
+	r = want(harness.Succeeded)(client.Result(ctx, "last"))
+	var patch strings.Builder
+	if err := client.Diff(ctx, r.RunID, &patch); err != nil || !strings.Contains(patch.String(), "+hello") {
+		t.Errorf("the patch is %q, %v", &patch, err)
+	}
+	if err := client.Undo(ctx, r.RunID); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(r.Workspace, "note")); !os.IsNotExist(err) {
+		t.Errorf("after undo: %v", err)
+	}
+}
+
+func TestAWithdrawnWorkflowCannotBeResumed(t *testing.T) {
+	client := openWith(t, editor{})
+	w, err := client.Race(t.Context(), harness.Request{Task: "work", Verify: "true"}, reins.RaceOptions{Harnesses: models(2)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := client.CancelWorkflow(t.Context(), w.ID); err != nil {
+		t.Fatal(err)
+	}
+	if w, err = client.Workflow(t.Context(), w.ID); err != nil || w.Status != harness.Canceled {
+		t.Errorf("%+v, %v", w, err)
+	}
+	if _, err := client.ResumeWorkflow(t.Context(), w.ID); !fault.Is(err, fault.Conflict) {
+		t.Errorf("resuming gave %v", err)
 	}
 }

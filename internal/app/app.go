@@ -12,10 +12,12 @@ import (
 	"os/user"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/engine/job"
 	"github.com/reins/reins/internal/engine/price"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/host/disk"
@@ -48,12 +50,13 @@ type App struct {
 	forModel  bool
 	via       string // how its user came in, if over HTTP
 
-	settings  lazy[*config.Config]
-	stores    *stores
-	runs      lazy[*run.Engine]
-	priceList lazy[*price.Table]
-	crews     sync.Map // *agent.Crew by run ID
-	vectors   embedState
+	settings   lazy[*config.Config]
+	stores     *stores
+	runs       lazy[*run.Engine]
+	priceList  lazy[*price.Table]
+	crews      sync.Map // *agent.Crew by run ID
+	background job.Background
+	model      atomic.Pointer[embedModel] // from the settings, until SetUpEmbeddings replaces it
 
 	mu         sync.Mutex
 	closers    []io.Closer
@@ -85,7 +88,7 @@ func New(opts Options) (*App, error) {
 
 // Close releases whatever was opened.
 func (a *App) Close() error {
-	a.vectors.drains.stop()
+	a.background.Stop()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var errs []error

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/config"
@@ -14,12 +13,6 @@ import (
 )
 
 const embedJob job.Kind = "embed"
-
-type embedState struct {
-	drains drains
-	// chosen is made from the settings, and replaced by SetUpEmbeddings.
-	chosen atomic.Pointer[embedModel]
-}
 
 // An embedModel is the one that the settings name. Its embedder is nil for none.
 type embedModel struct {
@@ -43,7 +36,7 @@ func (a *App) modelFor(c config.Embed) (*embedModel, error) {
 }
 
 func (a *App) embedModel() (*embedModel, error) {
-	if m := a.vectors.chosen.Load(); m != nil {
+	if m := a.model.Load(); m != nil {
 		return m, nil
 	}
 	c, err := a.Config()
@@ -54,8 +47,8 @@ func (a *App) embedModel() (*embedModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.vectors.chosen.CompareAndSwap(nil, m)
-	return a.vectors.chosen.Load(), nil
+	a.model.CompareAndSwap(nil, m)
+	return a.model.Load(), nil
 }
 
 // vectorIndex returns nil if no model is chosen.

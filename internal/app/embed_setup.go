@@ -83,7 +83,7 @@ func (a *App) saveEmbedding(s EmbeddingSetup, chosen *embedModel) error {
 			return err
 		}
 	}
-	a.vectors.chosen.Store(chosen)
+	a.model.Store(chosen)
 	return nil
 }
 
@@ -126,7 +126,7 @@ func (a *App) diagnoseEmbeddings(ctx context.Context) []Diagnosis {
 	detail := "off; `reins embeddings setup` adds recall by meaning"
 	if err == nil && status.Model != "" {
 		detail = fmt.Sprintf("%s, %d waiting", status.Model, status.Pending)
-		err = embed.Try(ctx, a.vectors.chosen.Load().embedder)
+		err = embed.Try(ctx, a.model.Load().embedder)
 	}
 	return append([]Diagnosis{diagnoseOptional("embeddings", detail, err)}, a.diagnoseMirror(ctx)...)
 }

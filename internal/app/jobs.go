@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"runtime/debug"
-	"sync"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/engine/hook"
@@ -75,7 +74,7 @@ func (a *App) enqueue(ctx context.Context, sc scope.Scope, kind job.Kind, key st
 		return err
 	}
 	if !isCommand() {
-		a.vectors.drains.start(ctx, q, a.warn)
+		a.background.Drain(ctx, q, a.warn)
 		return nil
 	}
 	return a.spawn(a.home, "maintain", "--due")
@@ -86,41 +85,6 @@ func (a *App) enqueue(ctx context.Context, sc scope.Scope, kind job.Kind, key st
 func isCommand() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && info.Path == "github.com/reins/reins/cmd/reins"
-}
-
-// drains are the goroutines that stand in for `reins maintain` in an SDK
-// program. What they have not done when the App closes stays queued.
-type drains struct {
-	mu      sync.Mutex
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
-}
-
-func (d *drains) start(ctx context.Context, q job.Queue, warn func(error)) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.life == nil {
-		d.life, d.end = context.WithCancel(context.WithoutCancel(ctx))
-	}
-	if d.life.Err() != nil {
-		return
-	}
-	d.running.Go(func() {
-		if _, err := q.Drain(d.life); err != nil && d.life.Err() == nil {
-			warn(err)
-		}
-	})
-}
-
-// stop must return before the stores close.
-func (d *drains) stop() {
-	d.mu.Lock()
-	if d.life != nil {
-		d.end()
-	}
-	d.mu.Unlock()
-	d.running.Wait()
 }
 
 // Maintain does the user's deferred work. With dueOnly it leaves a failed job

@@ -69,7 +69,7 @@ func (a *App) derive(p access.Person, dir string) (*App, error) {
 	d.settings.value, d.settings.made = &own, true
 	d.via = a.via
 	if m, err := a.embedModel(); err == nil { // else its own first use reports the fault
-		d.vectors.chosen.Store(m)
+		d.model.Store(m)
 	}
 	return d, nil
 }

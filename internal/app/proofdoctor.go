@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/reins/reins/fault"
@@ -39,7 +36,7 @@ func (a *App) diagnoseProof(ctx context.Context) []Diagnosis {
 	}
 	found = append(found, diagnose("policy", fmt.Sprintf("trusted, digest %.12s", p.Digest), p.FindDocuments(co.control)))
 	for _, c := range p.Commands {
-		d := diagnose("command "+c.ID, c.Run, a.findProgram(co.Root, c))
+		d := diagnose("command "+c.ID, c.Run, c.FindProgram(co.Root, a.getenv("PATH")))
 		d.Optional = c.Optional
 		found = append(found, d)
 	}
@@ -54,30 +51,4 @@ func (a *App) diagnoseProof(ctx context.Context) []Diagnosis {
 		found = append(found, diagnose("scaffold", fmt.Sprintf("%s, %d unresolved", r.State, len(r.Unresolved)), err))
 	}
 	return found
-}
-
-// findProgram looks for a command's folder and, if its line begins with the
-// plain name of a program, for that.
-func (a *App) findProgram(root string, c policy.Command) error {
-	dir := filepath.Join(root, c.Dir)
-	if _, err := os.Stat(dir); err != nil {
-		return fault.New(fault.NotFound, "the folder %s is not in the checkout", c.Dir).Fix("Check it out, or correct `dir` in the policy.")
-	}
-	name := strings.Fields(c.Run)[0]
-	builtins := strings.Fields(". : [ ! case cd command eval exec exit export for if set source trap ulimit umask unset until while")
-	if strings.ContainsAny(name, "=$({'\"`~;&|<>#") || slices.Contains(builtins, name) {
-		return nil
-	}
-	places := filepath.SplitList(a.getenv("PATH"))
-	if filepath.IsAbs(name) {
-		places = []string{""}
-	} else if strings.Contains(name, "/") {
-		places = []string{dir}
-	}
-	for _, place := range places {
-		if _, err := os.Stat(filepath.Join(place, name)); err == nil {
-			return nil
-		}
-	}
-	return fault.New(fault.NotFound, "the program %s is not installed", name).Fix("Install it, or correct `run` in the policy.")
 }

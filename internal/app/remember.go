@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -168,14 +167,4 @@ func (a *App) ConfirmRecord(ctx context.Context, id string, cited []memory.Ancho
 		return err
 	}))
 	return Written{r, changed}, err
-}
-
-// ImportRecords adds the records of a JSONL file. name is for messages.
-func (a *App) ImportRecords(ctx context.Context, name string, src io.ReadSeeker, to memory.Destination) (record.Imported, error) {
-	k, err := a.records(ctx)
-	if err != nil {
-		return record.Imported{}, err
-	}
-	defer a.embedLater(ctx, k.Scope)
-	return k.Import(ctx, name, src, to)
 }

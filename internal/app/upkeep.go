@@ -3,16 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/reins/reins/fault"
-	"github.com/reins/reins/harness"
-	"github.com/reins/reins/internal/engine/run"
-	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/admit"
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/memory"
@@ -137,114 +129,4 @@ func (a *App) Reindex(ctx context.Context, dryRun bool) (records, messages int, 
 		return 0, 0, err
 	}
 	return store.Searchable(ctx, sc)
-}
-
-// A Proposed counts what became of an imported file.
-type Proposed struct {
-	Records   int              `json:"records"`   // none: a person accepts them
-	Proposals []admit.Proposal `json:"proposals"` // new, and waiting
-	Skipped   int              `json:"skipped"`   // known already, or rejected
-}
-
-// HoldsProposals reports whether a file is one for ImportProposals, and rewinds it.
-func HoldsProposals(name string, src io.ReadSeeker) (bool, error) {
-	start, _ := io.ReadAll(io.LimitReader(text.NewReader(src), 4<<10)) // the import meets a read error again, and explains it
-	_, err := src.Seek(0, io.SeekStart)
-	return admit.IsRules(name) || admit.IsHarnessMemory(string(start)), err
-}
-
-// ImportProposals puts the rules of an agent's instruction file, or the facts of
-// a harness-memory export, in the inbox.
-func (a *App) ImportProposals(ctx context.Context, name string, src io.Reader, to memory.Destination) (Proposed, error) {
-	limit := 256 << 20
-	if admit.IsRules(name) {
-		limit = 1 << 20
-	}
-	done := Proposed{Proposals: []admit.Proposal{}}
-	k, err := a.records(ctx)
-	if err != nil {
-		return done, err
-	}
-	if err := (&record.Filter{Destination: to}).Check(); err != nil {
-		return done, err
-	}
-	data, err := io.ReadAll(io.LimitReader(text.NewReader(src), int64(limit)+1))
-	if err != nil {
-		return done, fault.New(fault.Invalid, "cannot read %s: %w", name, err).Fix("Name a file of text.")
-	}
-	if len(data) > limit {
-		return done, fault.New(fault.TooLarge, "%s is too large to import", name).Fix("Rules are limited to 1 MiB, and an export to 256 MiB.")
-	}
-	var found []admit.Proposal
-	if path, inside := projectPath(k.Checkout, a.dir, name); !admit.IsRules(name) {
-		found, err = admit.ReadHarnessMemory(name, string(data))
-	} else if inside {
-		found = admit.ReadRules(path, string(data))
-	} else {
-		found = admit.ReadRules(filepath.Base(path), string(data))
-	}
-	if err != nil {
-		return done, err
-	}
-	for i := range found {
-		found[i].Destination = to
-	}
-	found, err = a.admit(ctx, k.Scope, found)
-	for _, p := range found {
-		if p.State == admit.Pending && !p.Known {
-			done.Proposals = append(done.Proposals, p)
-		} else if done.Skipped++; p.State == admit.Rejected && !p.Known {
-			a.warn(fault.New(fault.Invalid, "%s is left out: %s", cmp.Or(p.SourceRef, "an entry"), p.Reason))
-		}
-	}
-	return done, err
-}
-
-// MemoryHistory returns how a record's fact has changed or, with no ID, the latest
-// entries of the journal.
-func (a *App) MemoryHistory(ctx context.Context, id string, limit int) (admit.History, error) {
-	admitter, err := a.inbox(ctx)
-	if err != nil {
-		return admit.History{}, err
-	}
-	if id != "" {
-		return admitter.History(ctx, id)
-	}
-	entries, err := admitter.Store.Journal(ctx, admitter.Keeper.Scope, limit)
-	return admit.History{Records: []memory.Record{}, Journal: entries}, err
-}
-
-// MemoryStats sets the records against the runs that were given them.
-func (a *App) MemoryStats(ctx context.Context) (admit.Stats, error) {
-	admitter, err := a.inbox(ctx)
-	if err != nil {
-		return admit.Stats{}, err
-	}
-	runs, err := a.Runs(ctx, run.Filter{}, false)
-	if err != nil {
-		return admit.Stats{}, err
-	}
-	var outcomes []admit.Outcome
-	for _, r := range runs {
-		if r.Status == harness.Succeeded || r.Status == harness.Failed {
-			outcomes = append(outcomes, admit.Outcome{Memories: r.Memories, Verified: r.Verified, Failed: r.Status == harness.Failed})
-		}
-	}
-	verdicts, err := a.feedback(ctx)
-	if err != nil {
-		return admit.Stats{}, err
-	}
-	return admitter.Stats(ctx, outcomes, verdicts)
-}
-
-// Instant reads a time as a person types it. A date alone means the end of that day.
-func Instant(typed string) (time.Time, error) {
-	t, err := record.ParseTime(typed)
-	if err != nil || t.IsZero() {
-		return t, fault.New(fault.Usage, "%w", cmp.Or(err, errors.New("no date is given"))).Fix("Write it as 2026-03-31 or 2026-03-31T12:00:00Z.")
-	}
-	if !strings.Contains(typed, ":") {
-		t = t.AddDate(0, 0, 1).Add(-time.Millisecond)
-	}
-	return t, nil
 }

@@ -38,7 +38,7 @@ type Program struct {
 
 // Find locates the CLI, or the command that is configured in its place.
 func (c CLI) Find(command string, getenv func(string) string) (Program, error) {
-	path := LookPath(cmp.Or(command, c.Executable), getenv)
+	path := lookPath(cmp.Or(command, c.Executable), getenv)
 	if path == "" {
 		remedy := "Install it"
 		if c.Package != "" || c.Install != "" {
@@ -100,9 +100,9 @@ func (p Program) Version(ctx context.Context, launch harness.Launcher) string {
 	return regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(line)
 }
 
-// LookPath returns the absolute path of an executable, or "". It passes over
+// lookPath returns the absolute path of an executable, or "". It passes over
 // the relative entries of PATH, through which a repository could supply one.
-func LookPath(name string, getenv func(string) string) string {
+func lookPath(name string, getenv func(string) string) string {
 	candidates := []string{name}
 	if filepath.Base(name) == name {
 		candidates = nil

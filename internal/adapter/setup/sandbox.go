@@ -18,7 +18,7 @@ type Nesting struct {
 
 // Nest decides for a CLI whose sandbox needs the named programs on Linux.
 func Nest(host harness.Sandbox, getenv func(string) string, programs ...string) Nesting {
-	reason := NoSandbox(getenv, programs...)
+	reason := noSandbox(getenv, programs...)
 	if host.Kind == "" {
 		return Nesting{Own: true, NoShell: reason}
 	}

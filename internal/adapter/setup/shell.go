@@ -43,9 +43,9 @@ func RouteEnv(getenv func(string) string) []string {
 		"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 }
 
-// NoSandbox says why a vendor's sandbox cannot work here, or "" if nothing
+// noSandbox says why a vendor's sandbox cannot work here, or "" if nothing
 // shows that. It starts no process. On Linux the sandbox needs the named programs.
-func NoSandbox(getenv func(string) string, programs ...string) string {
+func noSandbox(getenv func(string) string, programs ...string) string {
 	switch runtime.GOOS {
 	case "darwin":
 		return ""
@@ -54,7 +54,7 @@ func NoSandbox(getenv func(string) string, programs ...string) string {
 		return "its sandbox does not run on " + runtime.GOOS
 	}
 	for _, name := range programs {
-		if LookPath(name, getenv) == "" {
+		if lookPath(name, getenv) == "" {
 			return "its sandbox needs " + name + " (install bubblewrap and socat)"
 		}
 	}
@@ -71,12 +71,12 @@ func NoSandbox(getenv func(string) string, programs ...string) string {
 }
 
 // SandboxNotes tries bubblewrap, which containers and AppArmor forbid in ways
-// that [NoSandbox] cannot see.
+// that [noSandbox] cannot see.
 func SandboxNotes(ctx context.Context, launch harness.Launcher, getenv func(string) string, programs ...string) []string {
-	if reason := NoSandbox(getenv, programs...); reason != "" {
+	if reason := noSandbox(getenv, programs...); reason != "" {
 		return []string{"Runs have no shell: " + reason + "."}
 	}
-	bwrap := Program{Path: LookPath("bwrap", getenv)}
+	bwrap := Program{Path: lookPath("bwrap", getenv)}
 	if bwrap.Path != "" && bwrap.Output(ctx, launch, "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "echo", "ok") == "" {
 		return []string{"The agent's commands will fail: bubblewrap cannot create namespaces here. Allow it user namespaces in AppArmor or in the container."}
 	}

@@ -55,7 +55,7 @@ func (v *visit) prompt(ctx context.Context) {
 	if late != nil {
 		v.notices = append(v.notices, "Reins: the background check has ended. "+late.verdict())
 		if late.Feedback != "" {
-			v.add(fenced("The check of your earlier work has ended.\n" + clip(late.Feedback, v.Room/3)))
+			v.add(fenced("The check of your earlier work has ended.\n" + text.Ends(late.Feedback, v.Room/3)))
 		}
 	}
 	if g := v.govern(ctx); asked {
@@ -75,12 +75,4 @@ func (v *visit) give(prompt string) {
 	if v.add(prompt) {
 		v.change(func(n *note) { n.Given = last(append(n.Given, pack.IDs(prompt)...), kept) })
 	}
-}
-
-// clip keeps the start and the end of a check's feedback.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return text.Head(s, n/3) + "\n[…]\n" + text.Tail(s, n-n/3-8)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/govern/rule"
 	"github.com/reins/reins/internal/govern/task"
+	"github.com/reins/reins/internal/host/text"
 )
 
 // sentBack opens the answer that refuses a Stop.
@@ -58,7 +59,7 @@ func (v *visit) sendBack(o outcome) bool {
 		return false
 	}
 	blocks, limit := v.note.Turn.Blocks, v.Settings.StopRetries
-	reason := fmt.Sprintf("%s (%d of %d). %s", sentBack, blocks, limit, clip(o.Feedback, v.Room-400))
+	reason := fmt.Sprintf("%s (%d of %d). %s", sentBack, blocks, limit, text.Ends(o.Feedback, v.Room-400))
 	if blocks == limit {
 		reason += "If it still fails, tell the user plainly that the work is unverified."
 	}

@@ -3,18 +3,14 @@ package run
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/route"
 	"github.com/reins/reins/internal/govern/approval"
-	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/redact"
-	"github.com/reins/reins/internal/host/text"
-	"github.com/reins/reins/internal/host/workspace"
 	"github.com/reins/reins/internal/scope"
 )
 
@@ -23,11 +19,11 @@ import (
 // reason why it was refused. Only a malformed request or a broken store is an
 // error. byModel marks a request that an agent made.
 func (e *Engine) Submit(ctx context.Context, req harness.Request, byModel bool) (Run, error) {
-	return e.SubmitUnder(ctx, req, Under{ByModel: byModel})
+	return e.submitUnder(ctx, req, Under{ByModel: byModel})
 }
 
-// SubmitUnder is [Engine.Submit] with what Reins adds to the request.
-func (e *Engine) SubmitUnder(ctx context.Context, req harness.Request, u Under) (Run, error) {
+// submitUnder is [Engine.Submit] with what Reins adds to the request.
+func (e *Engine) submitUnder(ctx context.Context, req harness.Request, u Under) (Run, error) {
 	r, env, err := e.draft(ctx, req, u)
 	if err != nil {
 		return Run{}, err
@@ -94,7 +90,7 @@ func (e *Engine) Retry(ctx context.Context, earlier Run, allowDirty, byModel boo
 	}
 	env.Request.Workspace = earlier.State.Asked
 	env.Request.AllowDirty = env.Request.AllowDirty || allowDirty
-	return e.SubmitUnder(ctx, env.Request, Under{ByModel: byModel || env.ByModel, Context: env.Context, ReadOnly: env.ReadOnly})
+	return e.submitUnder(ctx, env.Request, Under{ByModel: byModel || env.ByModel, Context: env.Context, ReadOnly: env.ReadOnly})
 }
 
 // draft settles where the run will work.
@@ -215,59 +211,6 @@ func (e *Engine) route(ctx context.Context, r *Run, env *envelope) error {
 	}
 	r.assign(env.Harness, env.Launch, choice.Why)
 	return nil
-}
-
-// bind returns the state of the tree that an approval of the run would be for.
-func (e *Engine) bind(ctx context.Context, r Run, req harness.Request) (state string, err error) {
-	w, err := e.available(ctx, r)
-	if err != nil {
-		return "", err
-	}
-	tree, err := w.Fingerprint(ctx)
-	if err != nil {
-		return "", err
-	}
-	return tree.State, e.requireClean(ctx, w, req, tree)
-}
-
-// available opens the tree that a run starts from, unless the run would have to
-// wait for another to finish editing it.
-func (e *Engine) available(ctx context.Context, r Run) (*workspace.Workspace, error) {
-	w, err := e.origin(ctx, r)
-	if err != nil || !r.editsOrigin() {
-		return w, err
-	}
-	unlock, err := e.lockEdits(ctx, w.Root)
-	if err != nil {
-		return nil, err
-	}
-	unlock()
-	return w, nil
-}
-
-// requireClean keeps an agent's edits apart from the user's own. What the
-// conversation, Reins or a check left behind is not the user's own.
-func (e *Engine) requireClean(ctx context.Context, w *workspace.Workspace, req harness.Request, tree workspace.Fingerprint) error {
-	if !req.Write || req.Isolate || req.Scratch || req.AllowDirty || !w.IsRepo {
-		return nil
-	}
-	if req.Continue != "" {
-		earlier, err := e.Store.Run(ctx, e.User, req.Continue)
-		if err != nil {
-			return err
-		}
-		thread, err := e.Store.Runs(ctx, e.User, Filter{Thread: earlier.State.Thread})
-		if err != nil || slices.ContainsFunc(thread, func(t Run) bool { return t.State.After != nil && t.State.After.Content == tree.Content }) {
-			return err
-		}
-	}
-	dirty, err := w.Dirty(ctx)
-	dirty = slices.DeleteFunc(dirty, func(file string) bool { return check.Incidental(nil, file) })
-	if err != nil || len(dirty) == 0 {
-		return err
-	}
-	return fault.New(CodeDirty, "the workspace has uncommitted changes: %s", text.Few(dirty, 5)).
-		Fix("Commit them, or add --allow-dirty to edit on top of them, or --isolate to edit a copy.")
 }
 
 // redactor hides anything shaped like a credential, and the request's secrets.

@@ -80,7 +80,7 @@ func (s *session) execute(ctx context.Context, cmd policy.Command, root, note st
 		e.Tests = &Counts{r.Passed, r.Failed, r.Skipped}
 	}
 	// Redacting a wider window first keeps the cut from splitting a secret.
-	e.Output = strings.ToValidUTF8(clip(s.Redact(relative(clip(printed, 4*keepLimit), root)), keepLimit), "\uFFFD")
+	e.Output = strings.ToValidUTF8(text.Ends(s.Redact(relative(text.Ends(printed, 4*keepLimit), root)), keepLimit), "\uFFFD")
 	sum := sha256.Sum256([]byte(e.Output))
 	e.LogDigest = hex.EncodeToString(sum[:])
 	return e, nil

@@ -138,23 +138,15 @@ func (r Result) Feedback() string {
 	failed := slices.DeleteFunc(slices.Clone(r.Commands), func(o Outcome) bool { return !o.Blocks() })
 	failed = failed[:min(len(failed), 4)]
 	for _, o := range failed {
-		fmt.Fprintf(&b, "\n$ %s\n%s\n", text.Line(o.Run, 200), strings.TrimSpace(clip(o.Output, outputBudget/len(failed))))
+		fmt.Fprintf(&b, "\n$ %s\n%s\n", text.Line(o.Run, 200), strings.TrimSpace(text.Ends(o.Output, outputBudget/len(failed))))
 	}
 	if open := r.Unaccepted(); len(open) > 0 {
 		var list strings.Builder
 		for _, f := range open {
 			fmt.Fprintf(&list, "- %s\n", f)
 		}
-		b.WriteString("\nFindings:\n" + clip(list.String(), findingsBudget))
+		b.WriteString("\nFindings:\n" + text.Ends(list.String(), findingsBudget))
 	}
 	b.WriteString("\nFix the cause. Do not delete, skip or weaken a test, or change how tests are run; if that is really needed, say so and stop.\n")
 	return b.String()
-}
-
-// clip keeps the start and, above all, the end of s.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return text.Head(s, n/4) + "\n[…]\n" + text.Tail(s, n-n/4)
 }

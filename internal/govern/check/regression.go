@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/internal/govern/cheat"
 	"github.com/reins/reins/internal/govern/policy"
+	"github.com/reins/reins/internal/host/text"
 )
 
 // proveFix shows that some test fails without the fix and passes with it, or
@@ -58,7 +59,7 @@ func (s *session) proveFix(ctx context.Context, commands []policy.Command, r *Re
 			r.Findings = append(r.Findings, f)
 			return err
 		}
-		r.Regression = &Regression{Proof: strong, Command: fixed.Run, Tests: tests, Output: clip(base.Output, 4<<10),
+		r.Regression = &Regression{Proof: strong, Command: fixed.Run, Tests: tests, Output: text.Ends(base.Output, 4<<10),
 			Detail: "the tests fail on the base and pass with the fix"}
 		if base.Broken {
 			r.Regression.Proof = weak

@@ -26,9 +26,9 @@ type Attestation struct {
 	Ignored  []string  `json:"ignored"` // reviews that do not count, and why
 }
 
-// Attest reads a delivery back from the service. reviewers, if there are any,
+// attest reads a delivery back from the service. reviewers, if there are any,
 // are the only people whose word counts.
-func Attest(ctx context.Context, from Reader, r *Record, reviewers []string) (Attestation, error) {
+func attest(ctx context.Context, from Reader, r *Record, reviewers []string) (Attestation, error) {
 	a := Attestation{Verdict: Pending, Ignored: []string{}}
 	p, err := readBack(ctx, from, r, reviewers)
 	if err != nil {

@@ -92,7 +92,7 @@ func TestAttest(t *testing.T) {
 				if c.then != nil {
 					s.With(c.then)
 				}
-				got, err := Attest(t.Context(), from, r, c.reviewers)
+				got, err := attest(t.Context(), from, r, c.reviewers)
 				if c.code != "" && !fault.Is(err, c.code) || c.code == "" && (err != nil || got.Verdict != c.want) {
 					t.Errorf("got %+v, %v; want %s%s", got, err, c.want, c.code)
 				}
@@ -109,11 +109,11 @@ func TestAttest(t *testing.T) {
 func TestReviewersAndEndpointAreFrozen(t *testing.T) {
 	s, from, r := handedOver(t, "github.com", []string{"maintainer2"})
 	s.Review("maintainer", "APPROVED")
-	if _, err := Attest(t.Context(), from, r, nil); !fault.Is(err, Mismatch) {
+	if _, err := attest(t.Context(), from, r, nil); !fault.Is(err, Mismatch) {
 		t.Errorf("with other reviewers: %v", err)
 	}
 	_, elsewhere, _ := handedOver(t, "github.com", nil)
-	if _, err := Attest(t.Context(), elsewhere, r, []string{"maintainer2"}); !fault.Is(err, Mismatch) {
+	if _, err := attest(t.Context(), elsewhere, r, []string{"maintainer2"}); !fault.Is(err, Mismatch) {
 		t.Errorf("with another endpoint: %v", err)
 	}
 }

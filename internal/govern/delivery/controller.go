@@ -45,7 +45,7 @@ func (c *Controller) Sweep(ctx context.Context) {
 		c.Report(Report{}, err)
 	}
 	for _, t := range tasks {
-		if r, err := RecordOf(t); t.State != task.ReviewPending || err == nil && (r == nil || r.Repository != c.Repository) {
+		if r, err := recordOf(t); t.State != task.ReviewPending || err == nil && (r == nil || r.Repository != c.Repository) {
 			continue
 		}
 		settled, a, err := c.Settle(ctx, t, c.Reviewers)

@@ -33,7 +33,7 @@ func (c Courier) Prepare(ctx context.Context, to Provider, t task.Task, s Subjec
 			return t, err
 		}
 	}
-	if r, err := RecordOf(t); err != nil || r != nil && r.Subject == s && r.Number == p.Number && r.Author == author {
+	if r, err := recordOf(t); err != nil || r != nil && r.Subject == s && r.Number == p.Number && r.Author == author {
 		return t, err // its marker may be posted already
 	}
 	r := &Record{Version: version, Subject: s, Number: p.Number, URL: p.URL, Author: author, Nonce: rand.Text()}
@@ -53,7 +53,7 @@ func (s Subject) awaitsHandOff(p Pull) error {
 // HandOff posts the marker, unless its author has, and freezes the task for review.
 func (c Courier) HandOff(ctx context.Context, to Provider, t task.Task, s Subject) (task.Task, error) {
 	s.Endpoint = to.Endpoint()
-	r, err := RecordOf(t)
+	r, err := recordOf(t)
 	if err != nil {
 		return t, err
 	}
@@ -95,7 +95,7 @@ func (r *Record) post(ctx context.Context, to Provider, p Pull) (Comment, error)
 // Settle reads the review of a pending task. An approval completes it, and a
 // request for changes is noted for its owner, who revises it.
 func (c Courier) Settle(ctx context.Context, t task.Task, reviewers []string) (task.Task, Attestation, error) {
-	r, err := RecordOf(t)
+	r, err := recordOf(t)
 	switch {
 	case err != nil:
 		return t, Attestation{}, err
@@ -108,7 +108,7 @@ func (c Courier) Settle(ctx context.Context, t task.Task, reviewers []string) (t
 	if err != nil {
 		return t, Attestation{}, err
 	}
-	a, err := Attest(ctx, from, r, reviewers)
+	a, err := attest(ctx, from, r, reviewers)
 	last := Attestation{Verdict: Pending}
 	if r.Review != nil {
 		last = *r.Review
@@ -140,7 +140,7 @@ type Report struct {
 
 // ReportOf describes a task's delivery, with a fresh attestation if there is one.
 func ReportOf(t task.Task, fresh *Attestation) (Report, error) {
-	r, err := RecordOf(t)
+	r, err := recordOf(t)
 	report := Report{TaskID: t.ID, State: t.State, Delivery: r, Review: fresh, NextAction: "none"}
 	if r != nil && fresh == nil {
 		report.Review = r.Review

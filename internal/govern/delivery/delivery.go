@@ -66,8 +66,8 @@ type Record struct {
 	Review *Attestation `json:"review,omitempty"`
 }
 
-// RecordOf returns the delivery of a task, or nil if it has none.
-func RecordOf(t task.Task) (*Record, error) {
+// recordOf returns the delivery of a task, or nil if it has none.
+func recordOf(t task.Task) (*Record, error) {
 	if len(t.Delivery) == 0 {
 		return nil, nil
 	}

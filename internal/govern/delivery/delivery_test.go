@@ -49,7 +49,7 @@ func TestParseRemote(t *testing.T) {
 }
 
 func TestNewerRecordIsRefused(t *testing.T) {
-	if _, err := RecordOf(task.Task{Delivery: []byte(`{"version": 2, "number": "seven"}`)}); !fault.Is(err, fault.Unsupported) {
+	if _, err := recordOf(task.Task{Delivery: []byte(`{"version": 2, "number": "seven"}`)}); !fault.Is(err, fault.Unsupported) {
 		t.Errorf("got %v", err)
 	}
 }

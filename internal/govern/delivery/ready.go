@@ -139,7 +139,7 @@ func (c Courier) Evidence(ctx context.Context, t task.Task, remote string) (e Ev
 // Delivered reports whether a task has handed over the commit that is checked out.
 // It fails if the task waits for the review of another branch.
 func (c Courier) Delivered(ctx context.Context, t task.Task) (bool, error) {
-	r, err := RecordOf(t)
+	r, err := recordOf(t)
 	if err != nil || r == nil || t.State != task.ReviewPending && t.State != task.Completed {
 		return false, err
 	}

@@ -53,7 +53,7 @@ func FindBaseline(ctx context.Context, repo Repository, ref string) (b Baseline,
 	}
 	b.Ref, b.Commit = ref, b.Head
 	if ref == "" {
-		if b.Ref, b.RefCommit, err = DefaultBase(ctx, repo); err != nil || b.Ref == "" || b.Head == "" {
+		if b.Ref, b.RefCommit, err = defaultBase(ctx, repo); err != nil || b.Ref == "" || b.Head == "" {
 			return b, err
 		}
 	} else if b.RefCommit, err = repo.Resolve(ctx, ref); err != nil {
@@ -72,9 +72,9 @@ func FindBaseline(ctx context.Context, repo Repository, ref string) (b Baseline,
 	return b, ctx.Err()
 }
 
-// DefaultBase returns the branch that work is usually merged into, and its
+// defaultBase returns the branch that work is usually merged into, and its
 // commit, or empty strings.
-func DefaultBase(ctx context.Context, repo Repository) (ref, commit string, err error) {
+func defaultBase(ctx context.Context, repo Repository) (ref, commit string, err error) {
 	usual := []string{"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/main", "refs/heads/master"}
 	out, err := repo.Git(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, usual...)...)
 	for _, name := range usual {

@@ -49,7 +49,7 @@ func (r Registry) remote(ctx context.Context, w *workspace.Workspace, hops int) 
 		}
 	}
 	address := cmp.Or(origin, first)
-	if remote := Normalize(address); remote != "" || address == "" {
+	if remote := normalize(address); remote != "" || address == "" {
 		return remote, nil
 	}
 	path := strings.TrimPrefix(address, "file://")
@@ -66,10 +66,10 @@ func (r Registry) remote(ctx context.Context, w *workspace.Workspace, hops int) 
 	return "file:" + strings.TrimSuffix(path, ".git"), nil
 }
 
-// Normalize reduces the spellings of a hosted repository's address to one, such
+// normalize reduces the spellings of a hosted repository's address to one, such
 // as github.com/owner/name, with no credentials in it. It returns "" for a
 // local path.
-func Normalize(address string) string {
+func normalize(address string) string {
 	var host, path string
 	if scheme, rest, ok := strings.Cut(strings.TrimSpace(address), "://"); ok {
 		if scheme == "file" {

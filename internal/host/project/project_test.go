@@ -115,8 +115,8 @@ func TestNormalize(t *testing.T) {
 		"": {"", "/srv/x.git", "../x", "file:///srv/x", `C:\x`, "./a:b"},
 	} {
 		for _, address := range addresses {
-			if got := Normalize(address); got != want {
-				t.Errorf("Normalize(%q) = %q, want %q", address, got, want)
+			if got := normalize(address); got != want {
+				t.Errorf("normalize(%q) = %q, want %q", address, got, want)
 			}
 		}
 	}

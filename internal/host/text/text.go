@@ -3,6 +3,7 @@
 package text
 
 import (
+	"html"
 	"io"
 	"os"
 	"strings"
@@ -88,3 +89,17 @@ func Abridged(s string, n int) string {
 	}
 	return Head(s, n/2) + " […] " + Tail(s, n/2)
 }
+
+// Ends cuts a command's output to n bytes. It keeps the start and more of the end,
+// where a failure is summed up, with a mark on a line between them.
+func Ends(s string, n int) string {
+	const mark = "\n[…]\n"
+	if len(s) <= n {
+		return s
+	}
+	room := max(n-len(mark), 0)
+	return Head(s, room/4) + mark + Tail(s, room-room/4)
+}
+
+// HTML is [Inert], escaped for a page.
+func HTML(s string) string { return html.EscapeString(Inert(s)) }

@@ -7,7 +7,6 @@ package plot
 
 import (
 	"fmt"
-	"html"
 	"math"
 	"strconv"
 	"strings"
@@ -183,7 +182,7 @@ type canvas struct{ strings.Builder }
 
 func open(title string, height float64) *canvas {
 	c := new(canvas)
-	c.printf(`<svg class="plot" role="img" viewBox="0 0 %.0f %.0f" font-size="12" fill="currentColor"><title>%s</title>`, width, height, escape(title))
+	c.printf(`<svg class="plot" role="img" viewBox="0 0 %.0f %.0f" font-size="12" fill="currentColor"><title>%s</title>`, width, height, text.HTML(title))
 	return c
 }
 
@@ -192,11 +191,11 @@ func (c *canvas) close() string { return c.String() + "</svg>" }
 func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
 func (c *canvas) text(x, y float64, anchor, s string) {
-	c.printf(`<text x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, x, y, anchor, escape(s))
+	c.printf(`<text x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, x, y, anchor, text.HTML(s))
 }
 
 func (c *canvas) dot(x, y float64, series int, label string) {
-	c.printf(`<circle cx="%.1f" cy="%.1f" r="5" fill="%s"><title>%s</title></circle>`, x, y, colour(series), escape(label))
+	c.printf(`<circle cx="%.1f" cy="%.1f" r="5" fill="%s"><title>%s</title></circle>`, x, y, colour(series), text.HTML(label))
 }
 
 func (c *canvas) rule(x1, y1, x2, y2 float64, zero bool) {
@@ -215,5 +214,3 @@ func (c *canvas) across(s scale, top, bottom float64) {
 	}
 	c.text((s.from+s.to)/2, bottom+36, "middle", s.Label)
 }
-
-func escape(s string) string { return html.EscapeString(text.Inert(s)) }

@@ -3,7 +3,6 @@ package report
 import (
 	_ "embed" // the style sheet
 	"fmt"
-	"html"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ func Page(r *suite.Report) string {
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>` + escape(r.Suite) + " · Reins evaluation</title>\n<style>\n" + style + "</style></head>\n<body><main>\n<h1>" + escape(r.Suite) + "</h1>\n" +
+<title>` + text.HTML(r.Suite) + " · Reins evaluation</title>\n<style>\n" + style + "</style></head>\n<body><main>\n<h1>" + text.HTML(r.Suite) + "</h1>\n" +
 		Body(r) + "</main></body></html>\n"
 }
 
@@ -138,7 +137,7 @@ func (p *page) add(tag, class, content string) {
 	if class != "" {
 		class = ` class="` + class + `"`
 	}
-	fmt.Fprintf(p, "<%s%s>%s</%[1]s>\n", tag, class, escape(content))
+	fmt.Fprintf(p, "<%s%s>%s</%[1]s>\n", tag, class, text.HTML(content))
 }
 
 func (p *page) list(title string, items []string) {
@@ -176,5 +175,3 @@ func (p *page) table(rows [][]string, classOf func(row, column int) string) {
 	}
 	p.WriteString("</tbody></table></div>\n")
 }
-
-func escape(s string) string { return html.EscapeString(text.Inert(s)) }
