@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/tomlfile"
 )
 
 // Set saves one setting in config.toml, if the whole file is then valid. The
@@ -97,7 +98,7 @@ func splice(data []byte, key []string, value any) []byte {
 	var current []string
 	for p.Reset(data); p.NextExpression(); {
 		node := p.Expression()
-		path, end := keyOf(node)
+		path, end := tomlfile.KeyOf(node)
 		if node.Kind != unstable.KeyValue {
 			if current = path; slices.EqualFunc(current, parent, strings.EqualFold) {
 				insertAt = end + bytes.IndexByte(append(slices.Clip(data[end:]), '\n'), '\n') + 1
@@ -115,15 +116,6 @@ func splice(data []byte, key []string, value any) []byte {
 		return fmt.Appendf(data, "\n[%s]\n%s", dotted(parent), line)
 	}
 	return slices.Concat(data[:insertAt], []byte(line), data[insertAt:])
-}
-
-// keyOf returns the parts of an expression's key, and the offset of its end.
-func keyOf(node *unstable.Node) (path []string, end int) {
-	for parts := node.Key(); parts.Next(); {
-		part := parts.Node()
-		path, end = append(path, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
-	}
-	return path, end
 }
 
 func assignment(key []string, value any) string {

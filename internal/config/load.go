@@ -35,7 +35,7 @@ func Load(home string, getenv func(string) string, harnesses ...string) (*Config
 
 // Defaults returns the settings of a user who has changed none.
 func Defaults() *Config {
-	c, _ := build("", nil, func(string) string { return "" }, nil) // only what a user wrote can be wrong
+	c, _ := build("", nil, noVariables, nil) // only what a user wrote can be wrong
 	return c
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/reins/reins/fault"
+	"github.com/reins/reins/internal/host/tomlfile"
 )
 
 // Remove takes a table out of config.toml, with all that it holds. The rest of
@@ -27,7 +28,7 @@ func without(data []byte, table []string) (kept []byte) {
 	done := 0
 	for p.Reset(data); p.NextExpression(); {
 		node := p.Expression()
-		path, end := keyOf(node)
+		path, end := tomlfile.KeyOf(node)
 		start := end
 		if node.Kind == unstable.KeyValue {
 			path, start, end = slices.Concat(current, path), int(node.Raw.Offset), int(node.Raw.Offset+node.Raw.Length)

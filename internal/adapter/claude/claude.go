@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/internal/adapter/setup"
 	"github.com/reins/reins/internal/adapter/stream"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 const name = "claude-code"
@@ -154,7 +155,7 @@ func (a adapter) configure(turn harness.Turn, p plan) ([]string, error) {
 	home := func(name string) string { return filepath.Join(turn.Home, name) }
 	// The CLI loads these from a folder that is added, even with settings off.
 	instructions := p.repo.Instructions(func(dir, name string) bool {
-		return dir == setup.Real(turn.Dir) && (name == "CLAUDE.md" || name == ".claude/CLAUDE.md")
+		return dir == disk.Resolve(turn.Dir) && (name == "CLAUDE.md" || name == ".claude/CLAUDE.md")
 	})
 	hidden := slices.Concat(setup.Logins(a.getenv), p.needs.Readable, []string{home("mcp.json")})
 	// With the repository's settings off, its skills can come only as a plugin.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/adapter/setup"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // This file holds everything that confines Codex.
@@ -25,7 +26,7 @@ func sweeper(turn harness.Turn) func() {
 // The project is neither trusted nor marked untrusted: the first would load
 // its own settings and servers, and the second would drop its AGENTS.md.
 func confine(turn harness.Turn, p plan, hidden []string) table {
-	filesystem := table{":root": "read", setup.Real(turn.Temp): "write"}
+	filesystem := table{":root": "read", disk.Resolve(turn.Temp): "write"}
 	for _, folder := range setup.Folders(turn) {
 		filesystem[folder] = "read"
 		if turn.Write {

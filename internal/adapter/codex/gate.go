@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/adapter/setup"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // gate returns the hooks table that puts each tool call to the turn's gate.
@@ -25,7 +26,7 @@ func gate(turn harness.Turn) table {
 	_ = encoder.Encode(table{"event_name": "pre_tool_use", "hooks": []table{ // plain values always encode
 		{"type": "command", "command": command, "timeout": setup.HookTimeout, "async": false},
 	}})
-	key := filepath.Join(setup.Real(turn.Home), "config.toml") + ":pre_tool_use:0:0"
+	key := filepath.Join(disk.Resolve(turn.Home), "config.toml") + ":pre_tool_use:0:0"
 	hooks["state"] = table{key: table{"trusted_hash": fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(identity.Bytes())))}}
 	return hooks
 }

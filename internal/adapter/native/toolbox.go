@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/harness"
-	"github.com/reins/reins/internal/adapter/setup"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/llm"
 )
 
@@ -166,7 +166,7 @@ func (b *toolbox) relative(path string) string {
 
 // within spells an absolute path from a folder, or leaves it as it is if it lies outside.
 func within(folder, path string) (spelt string, inside bool) {
-	for _, dir := range []string{folder, setup.Real(folder)} {
+	for _, dir := range []string{folder, disk.Resolve(folder)} {
 		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
 			return rel, true
 		}

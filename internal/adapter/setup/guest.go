@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // Variable names one of the harness's settings in the environment.
@@ -52,7 +53,7 @@ func (c CLI) Inspect(ctx context.Context, launch harness.Launcher, command strin
 // pythonVersion reads the version from the program's virtual environment, if it
 // has one. Asking would take seconds.
 func (c CLI) pythonVersion(p Program) string {
-	venv := os.DirFS(filepath.Dir(filepath.Dir(Real(p.Path))))
+	venv := os.DirFS(filepath.Dir(filepath.Dir(disk.Resolve(p.Path))))
 	if found, _ := fs.Glob(venv, "lib/python*/site-packages/"+c.Package+"-[0-9]*.dist-info"); len(found) == 1 {
 		_, version, _ := strings.Cut(path.Base(found[0]), "-")
 		return strings.TrimSuffix(version, ".dist-info")

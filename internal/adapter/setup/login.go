@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -40,7 +41,7 @@ func Logins(getenv func(string) string) []string {
 	var files []string
 	for _, file := range []string{filepath.Join(CodexHome(getenv), "auth.json"), filepath.Join(ClaudeHome(getenv), ".credentials.json")} {
 		if Exists(file) {
-			files = append(files, Real(file))
+			files = append(files, disk.Resolve(file))
 		}
 	}
 	return files
@@ -112,7 +113,7 @@ func (c *Credential) Share(turn harness.Turn, name string) (*Login, error) {
 	for _, secret := range c.Secrets {
 		turn.Conceal(secret)
 	}
-	l := &Login{own: Real(c.File), link: filepath.Join(turn.Home, name), conceal: turn.Conceal}
+	l := &Login{own: disk.Resolve(c.File), link: filepath.Join(turn.Home, name), conceal: turn.Conceal}
 	if err := os.RemoveAll(l.link); err != nil || c.File == "" {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -47,7 +48,7 @@ func (c CLI) Find(command string, getenv func(string) string) (Program, error) {
 		return Program{}, fault.New(harness.NotInstalled, "its program %q is not installed", cmp.Or(command, c.Executable)).
 			Fix("%s, or name its executable in %s.", remedy, c.Variable("COMMAND"))
 	}
-	target := Real(path)
+	target := disk.Resolve(path)
 	p := Program{Path: path, Custom: command != "" && !strings.Contains(filepath.ToSlash(target), c.Package)}
 	if bin := nodeFolder(path, target); bin != "" && c.Install == "" {
 		p.Env = []string{"PATH=" + bin + string(filepath.ListSeparator) + getenv("PATH")}
@@ -59,7 +60,7 @@ func (c CLI) Find(command string, getenv func(string) string) (Program, error) {
 // come first on PATH: an old system Node would break a CLI installed by nvm.
 func nodeFolder(path, target string) string {
 	for _, candidate := range append([]string{target}, wrapped(target)...) {
-		prefix, _, ok := strings.Cut(Real(candidate), filepath.FromSlash("/lib/node_modules/"))
+		prefix, _, ok := strings.Cut(disk.Resolve(candidate), filepath.FromSlash("/lib/node_modules/"))
 		if bin := filepath.Join(prefix, "bin"); ok && executable(filepath.Join(bin, "node")) {
 			return bin
 		}
@@ -124,14 +125,6 @@ func lookPath(name string, getenv func(string) string) string {
 func executable(path string) bool {
 	_, err := exec.LookPath(path)
 	return err == nil
-}
-
-// Real resolves the symbolic links in a path, if it exists.
-func Real(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }
 
 // Exists reports whether anything is at the path.

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -23,7 +24,7 @@ type Repository struct{ Dirs []string }
 
 // OpenRepository finds the checkout around dir. Without one, dir stands alone.
 func OpenRepository(dir string) Repository {
-	dir = Real(dir)
+	dir = disk.Resolve(dir)
 	for dirs := []string{dir}; ; dirs = slices.Insert(dirs, 0, filepath.Dir(dirs[0])) {
 		if Exists(dirs[0], ".git") {
 			return Repository{dirs}
@@ -37,8 +38,8 @@ func OpenRepository(dir string) Repository {
 // read returns the text of a file, or nothing if it is missing, is no regular
 // file, or is a link that leaves the repository.
 func (r Repository) read(path string) []byte {
-	path = Real(path)
-	if rel, err := filepath.Rel(r.Dirs[0], path); err != nil || !filepath.IsLocal(rel) {
+	path = disk.Resolve(path)
+	if !disk.Within(r.Dirs[0], path) {
 		return nil
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/host/disk"
 )
 
 // Sweeper returns a function that removes those of the named paths below dirs
@@ -25,7 +26,7 @@ func Sweeper(dirs []string, names ...string) (sweep func()) {
 		for _, path := range slices.Backward(absent) {
 			// The agent may have made a link on the way, to lead elsewhere. A sticky
 			// folder is a stand-in that the sandbox of another run still needs.
-			if info, err := os.Lstat(path); err == nil && Real(path) == path && info.Mode()&os.ModeSticky == 0 && (info.IsDir() || info.Size() == 0) {
+			if info, err := os.Lstat(path); err == nil && disk.Resolve(path) == path && info.Mode()&os.ModeSticky == 0 && (info.IsDir() || info.Size() == 0) {
 				_ = os.Remove(path) // fails on a folder that holds something
 			}
 		}
@@ -34,9 +35,9 @@ func Sweeper(dirs []string, names ...string) (sweep func()) {
 
 // Folders returns the workspace and then the roots of a turn, with links resolved.
 func Folders(turn harness.Turn) []string {
-	folders := []string{Real(turn.Dir)}
+	folders := []string{disk.Resolve(turn.Dir)}
 	for _, root := range turn.Roots {
-		folders = append(folders, Real(root))
+		folders = append(folders, disk.Resolve(root))
 	}
 	return folders
 }

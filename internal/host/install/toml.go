@@ -9,6 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/reins/reins/internal/host/tomlfile"
 )
 
 // decodeTOML reads a whole file.
@@ -43,11 +45,8 @@ func tables(text []byte) (all []span) {
 		if e.Kind != unstable.Table && e.Kind != unstable.ArrayTable {
 			continue
 		}
-		s := span{end: len(text)}
-		for keys := e.Key(); keys.Next(); {
-			s.key = append(s.key, string(keys.Node().Data))
-			s.start = bytes.LastIndexByte(text[:keys.Node().Raw.Offset], '\n') + 1
-		}
+		key, keyEnd := tomlfile.KeyOf(e)
+		s := span{key, bytes.LastIndexByte(text[:keyEnd], '\n') + 1, len(text)}
 		if len(all) > 0 {
 			all[len(all)-1].end = s.start
 		}

@@ -139,13 +139,8 @@ func (f *File) places() (places []place) {
 	table, seen := "", map[string]int{}
 	for parser.NextExpression() {
 		node := parser.Expression()
-		var parts []string
-		line := 0
-		for it := node.Key(); it.Next(); {
-			parts = append(parts, strings.ToLower(string(it.Node().Data)))
-			line = parser.Shape(it.Node().Raw).Start.Line
-		}
-		key := strings.Join(parts, ".")
+		parts, end := KeyOf(node)
+		key, line := strings.ToLower(strings.Join(parts, ".")), parser.Shape(unstable.Range{Offset: uint32(end)}).Start.Line
 		switch node.Kind {
 		case unstable.ArrayTable:
 			seen[key]++
@@ -183,4 +178,13 @@ func (f *File) repeated() error {
 		seen[p.key] = true
 	}
 	return nil
+}
+
+// KeyOf returns the parts of an expression's key, and the offset of its end.
+func KeyOf(node *unstable.Node) (path []string, end int) {
+	for parts := node.Key(); parts.Next(); {
+		part := parts.Node()
+		path, end = append(path, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+	}
+	return path, end
 }

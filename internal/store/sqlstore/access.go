@@ -17,9 +17,8 @@ func (l *Ledger) AddToken(ctx context.Context, t access.Token, digest string) er
 	if err != nil {
 		return err
 	}
-	_, err = l.sql.ExecContext(ctx, `INSERT INTO tokens (namespace, owner, id, digest, doc) VALUES (?, ?, ?, ?, ?)`,
+	return l.exec(ctx, `INSERT INTO tokens (namespace, owner, id, digest, doc) VALUES (?, ?, ?, ?, ?)`,
 		t.Namespace, t.Name, t.ID, digest, string(doc))
-	return l.explain(err)
 }
 
 // TokenByDigest implements [access.Store].
@@ -64,9 +63,8 @@ func (l *Ledger) Audit(ctx context.Context, sc scope.Scope, e access.Entry) erro
 	if err != nil {
 		return err
 	}
-	_, err = l.sql.ExecContext(ctx, `INSERT INTO audit (namespace, owner, machine, id, at, doc) VALUES (?, ?, ?, ?, ?, ?)`,
+	return l.exec(ctx, `INSERT INTO audit (namespace, owner, machine, id, at, doc) VALUES (?, ?, ?, ?, ?, ?)`,
 		sc.Namespace, e.Actor, l.machine, scope.NewID(), e.Time.Unix(), string(doc))
-	return l.explain(err)
 }
 
 // AuditLog implements [access.Store].

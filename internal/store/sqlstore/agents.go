@@ -12,9 +12,8 @@ import (
 
 // TrustAgent implements [agent.TrustStore].
 func (l *Ledger) TrustAgent(ctx context.Context, sc scope.Scope, digest string) error {
-	_, err := l.sql.ExecContext(ctx, `INSERT INTO trusted_agents (namespace, owner, project, digest) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+	return l.exec(ctx, `INSERT INTO trusted_agents (namespace, owner, project, digest) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		sc.Namespace, sc.Owner, sc.Project, digest)
-	return l.explain(err)
 }
 
 // TrustedAgents implements [agent.TrustStore].

@@ -36,6 +36,5 @@ func (l *Ledger) PutCached(ctx context.Context, sc scope.Scope, e cache.Entry, n
 
 // DropCached implements [cache.Store].
 func (l *Ledger) DropCached(ctx context.Context, sc scope.Scope, source string) error {
-	_, err := l.sql.ExecContext(ctx, "DELETE FROM cached WHERE namespace = ? AND owner = ? AND source = ?", sc.Namespace, sc.Owner, source)
-	return l.explain(err)
+	return l.exec(ctx, "DELETE FROM cached WHERE namespace = ? AND owner = ? AND source = ?", sc.Namespace, sc.Owner, source)
 }

@@ -14,10 +14,9 @@ func (l *Ledger) AddCheck(ctx context.Context, sc scope.Scope, r check.Result) e
 	if err != nil {
 		return err
 	}
-	_, err = l.sql.ExecContext(ctx, `INSERT INTO checks (namespace, owner, project, machine, checkout, id, task_id, run_id, key, started, fingerprint, doc)
+	return l.exec(ctx, `INSERT INTO checks (namespace, owner, project, machine, checkout, id, task_id, run_id, key, started, fingerprint, doc)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		sc.Namespace, sc.Owner, sc.Project, l.machine, r.Checkout, r.ID, r.TaskID, r.RunID, r.Key, r.Started, r.Fingerprint, string(doc))
-	return l.explain(err)
 }
 
 // Check implements [check.Store].
@@ -44,9 +43,8 @@ func (l *Ledger) LastCheck(ctx context.Context, sc scope.Scope, f check.Filter) 
 
 // DeleteRunChecks implements [check.Store].
 func (l *Ledger) DeleteRunChecks(ctx context.Context, sc scope.Scope, runID string) error {
-	_, err := l.sql.ExecContext(ctx, `DELETE FROM checks WHERE namespace = ? AND owner = ? AND run_id = ? AND run_id <> ''`,
+	return l.exec(ctx, `DELETE FROM checks WHERE namespace = ? AND owner = ? AND run_id = ? AND run_id <> ''`,
 		sc.Namespace, sc.Owner, runID)
-	return l.explain(err)
 }
 
 // PutBaseRun implements [check.Store].
@@ -55,9 +53,8 @@ func (l *Ledger) PutBaseRun(ctx context.Context, sc scope.Scope, key string, run
 	if err != nil {
 		return err
 	}
-	_, err = l.sql.ExecContext(ctx, `INSERT INTO base_runs VALUES (?, ?, ?, ?)
+	return l.exec(ctx, `INSERT INTO base_runs VALUES (?, ?, ?, ?)
 		ON CONFLICT (namespace, owner, key) DO UPDATE SET doc = excluded.doc`, sc.Namespace, sc.Owner, key, string(doc))
-	return l.explain(err)
 }
 
 // BaseRun implements [check.Store].

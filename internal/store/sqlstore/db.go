@@ -76,6 +76,12 @@ func (d *db) Close() error { return d.sql.Close() }
 // Scrub sees to it that nothing deleted can be read from the database's files.
 func (d *db) Scrub(ctx context.Context) error { return d.explain(d.dialect.Scrub(ctx, d.sql)) }
 
+// exec runs one statement that returns no rows.
+func (d *db) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := d.sql.ExecContext(ctx, statement, args...)
+	return d.explain(err)
+}
+
 // write runs change in one transaction, which it commits if change returns nil.
 // Other transactions may run meanwhile, so each statement must carry its own
 // condition. To read and then write, use [db.writeAlone].

@@ -69,6 +69,5 @@ func (l *Ledger) Expire(ctx context.Context, sc scope.Scope, before time.Time) e
 // ExpireAudit removes the entries that this machine added to a namespace's audit
 // log before a time. So no machine's setting shortens the log of another.
 func (l *Ledger) ExpireAudit(ctx context.Context, sc scope.Scope, before time.Time) error {
-	_, err := l.sql.ExecContext(ctx, `DELETE FROM audit WHERE namespace = ? AND machine = ? AND at < ?`, sc.Namespace, l.machine, before.Unix())
-	return l.explain(err)
+	return l.exec(ctx, `DELETE FROM audit WHERE namespace = ? AND machine = ? AND at < ?`, sc.Namespace, l.machine, before.Unix())
 }

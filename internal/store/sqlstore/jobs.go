@@ -13,9 +13,8 @@ const thisJob = "namespace = ? AND owner = ? AND machine = ? AND project = ? AND
 
 // AddJob implements [job.Store].
 func (l *Ledger) AddJob(ctx context.Context, sc scope.Scope, kind job.Kind, key string) error {
-	_, err := l.sql.ExecContext(ctx, `INSERT INTO jobs (namespace, owner, machine, project, kind, key) VALUES (?, ?, ?, ?, ?, ?)
+	return l.exec(ctx, `INSERT INTO jobs (namespace, owner, machine, project, kind, key) VALUES (?, ?, ?, ?, ?, ?)
 		ON CONFLICT (namespace, owner, machine, project, kind, key) DO UPDATE SET asked = jobs.asked + 1`, sc.Namespace, sc.Owner, l.machine, sc.Project, kind, key)
-	return l.explain(err)
 }
 
 // Jobs implements [job.Store].
@@ -34,14 +33,12 @@ func (l *Ledger) Jobs(ctx context.Context, sc scope.Scope) ([]job.Job, error) {
 
 // FinishJob implements [job.Store].
 func (l *Ledger) FinishJob(ctx context.Context, sc scope.Scope, j job.Job) error {
-	_, err := l.sql.ExecContext(ctx, "DELETE FROM jobs WHERE asked = ? AND "+thisJob,
+	return l.exec(ctx, "DELETE FROM jobs WHERE asked = ? AND "+thisJob,
 		j.Asked, sc.Namespace, sc.Owner, l.machine, sc.Project, j.Kind, j.Key)
-	return l.explain(err)
 }
 
 // PostponeJob implements [job.Store].
 func (l *Ledger) PostponeJob(ctx context.Context, sc scope.Scope, j job.Job) error {
-	_, err := l.sql.ExecContext(ctx, "UPDATE jobs SET attempts = ?, cause = ?, retry_at = ? WHERE "+thisJob,
+	return l.exec(ctx, "UPDATE jobs SET attempts = ?, cause = ?, retry_at = ? WHERE "+thisJob,
 		j.Attempts, j.Cause, j.RetryAt.UnixMilli(), sc.Namespace, sc.Owner, l.machine, sc.Project, j.Kind, j.Key)
-	return l.explain(err)
 }

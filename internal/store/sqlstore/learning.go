@@ -39,9 +39,8 @@ func (m *Memory) Unread(ctx context.Context, sc scope.Scope, reader string, limi
 
 // MoveReader implements [extract.Store].
 func (m *Memory) MoveReader(ctx context.Context, sc scope.Scope, reader string, place int64) error {
-	_, err := m.sql.ExecContext(ctx, `INSERT INTO message_readers VALUES (?, ?, ?, ?, ?)
+	return m.exec(ctx, `INSERT INTO message_readers VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT (namespace, owner, project, reader) DO UPDATE SET doc = excluded.doc`, sc.Namespace, sc.Owner, sc.Project, reader, place)
-	return m.explain(err)
 }
 
 // SkillBook implements [skill.Store].

@@ -14,9 +14,8 @@ func (l *Ledger) AddReceipt(ctx context.Context, sc scope.Scope, r receipt.Recei
 	if err != nil {
 		return err
 	}
-	_, err = l.sql.ExecContext(ctx, `INSERT INTO receipts (namespace, owner, project, id, run_id, head, content, started, doc)
+	return l.exec(ctx, `INSERT INTO receipts (namespace, owner, project, id, run_id, head, content, started, doc)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, sc.Namespace, sc.Owner, sc.Project, r.ID, r.RunID, r.Head, r.Content, r.Started, string(doc))
-	return l.explain(err)
 }
 
 // Receipt implements [receipt.Store].
@@ -34,7 +33,6 @@ func (l *Ledger) Receipts(ctx context.Context, sc scope.Scope, f receipt.Filter)
 
 // DeleteRunReceipts implements [receipt.Store].
 func (l *Ledger) DeleteRunReceipts(ctx context.Context, sc scope.Scope, runID string) error {
-	_, err := l.sql.ExecContext(ctx, `DELETE FROM receipts WHERE namespace = ? AND owner = ? AND run_id = ? AND run_id <> ''`,
+	return l.exec(ctx, `DELETE FROM receipts WHERE namespace = ? AND owner = ? AND run_id = ? AND run_id <> ''`,
 		sc.Namespace, sc.Owner, runID)
-	return l.explain(err)
 }

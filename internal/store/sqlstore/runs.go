@@ -124,8 +124,7 @@ func (l *Ledger) addEvents(ctx context.Context, tx *sql.Tx, runSeq, after int64,
 
 // DeleteRun implements [run.Store].
 func (l *Ledger) DeleteRun(ctx context.Context, sc scope.Scope, id string) error {
-	_, err := l.sql.ExecContext(ctx, `DELETE FROM runs WHERE namespace = ? AND owner = ? AND id = ?`, sc.Namespace, sc.Owner, id)
-	return l.explain(err)
+	return l.exec(ctx, `DELETE FROM runs WHERE namespace = ? AND owner = ? AND id = ?`, sc.Namespace, sc.Owner, id)
 }
 
 // Run implements [run.Store].
@@ -160,8 +159,7 @@ func (l *Ledger) Events(ctx context.Context, sc scope.Scope, id string, after in
 
 // RequestCancel implements [run.Store].
 func (l *Ledger) RequestCancel(ctx context.Context, sc scope.Scope, id string) error {
-	_, err := l.sql.ExecContext(ctx, `UPDATE runs SET cancel = 1 WHERE namespace = ? AND owner = ? AND id = ?`, sc.Namespace, sc.Owner, id)
-	return l.explain(err)
+	return l.exec(ctx, `UPDATE runs SET cancel = 1 WHERE namespace = ? AND owner = ? AND id = ?`, sc.Namespace, sc.Owner, id)
 }
 
 // CancelRequested implements [run.Store].

@@ -69,8 +69,7 @@ func (l *Ledger) PutStub(ctx context.Context, sc scope.Scope, s tier.Stub) error
 
 // DropStub implements [tier.Stubs].
 func (l *Ledger) DropStub(ctx context.Context, sc scope.Scope, id string) error {
-	_, err := l.sql.ExecContext(ctx, "DELETE FROM archive_stubs WHERE "+recordScope+" AND id = ?4", recordArgs(sc, id)...)
-	return l.explain(err)
+	return l.exec(ctx, "DELETE FROM archive_stubs WHERE "+recordScope+" AND id = ?4", recordArgs(sc, id)...)
 }
 
 // Evict implements [tier.Evicter].

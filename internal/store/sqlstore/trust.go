@@ -8,9 +8,8 @@ import (
 
 // TrustPolicy implements policy.TrustStore.
 func (l *Ledger) TrustPolicy(ctx context.Context, sc scope.Scope, digest string) error {
-	_, err := l.sql.ExecContext(ctx, `INSERT INTO trusted_policies VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+	return l.exec(ctx, `INSERT INTO trusted_policies VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		sc.Namespace, sc.Owner, sc.Project, digest)
-	return l.explain(err)
 }
 
 // TrustedPolicies implements policy.TrustStore.
@@ -22,7 +21,6 @@ func (l *Ledger) TrustedPolicies(ctx context.Context, sc scope.Scope) ([]string,
 
 // DistrustPolicies implements policy.TrustStore.
 func (l *Ledger) DistrustPolicies(ctx context.Context, sc scope.Scope) error {
-	_, err := l.sql.ExecContext(ctx, `DELETE FROM trusted_policies WHERE namespace = ? AND owner = ? AND project = ?`,
+	return l.exec(ctx, `DELETE FROM trusted_policies WHERE namespace = ? AND owner = ? AND project = ?`,
 		sc.Namespace, sc.Owner, sc.Project)
-	return l.explain(err)
 }

@@ -110,23 +110,20 @@ func (l *Ledger) Renew(ctx context.Context, namespace string, w run.Worker, leas
 	if err != nil {
 		return err
 	}
-	_, err = l.sql.ExecContext(ctx, `
+	return l.exec(ctx, `
 		INSERT INTO workers (id, namespace, queues, seen, lease, doc) VALUES (?, ?, ?, unix_ms(now()), ?, ?)
 		ON CONFLICT (id) DO UPDATE SET seen = excluded.seen, lease = excluded.lease, doc = excluded.doc`,
 		w.ID, namespace, strings.Join(w.Queues(namespace), " "), lease.Milliseconds(), string(doc))
-	return l.explain(err)
 }
 
 // Disclaim implements [worker.Store].
 func (l *Ledger) Disclaim(ctx context.Context, holder string, job worker.Job) error {
-	_, err := l.sql.ExecContext(ctx, `
+	return l.exec(ctx, `
 		UPDATE dispatches SET holder = 'nobody' WHERE holder = ? AND run = (SELECT seq FROM runs WHERE namespace = ? AND owner = ? AND id = ?)`,
 		holder, job.Namespace, job.Owner, job.RunID)
-	return l.explain(err)
 }
 
 // ForgetWorkers implements [worker.Store].
 func (l *Ledger) ForgetWorkers(ctx context.Context, silence time.Duration) error {
-	_, err := l.sql.ExecContext(ctx, `DELETE FROM workers WHERE seen < unix_ms(now()) - ?`, silence.Milliseconds())
-	return l.explain(err)
+	return l.exec(ctx, `DELETE FROM workers WHERE seen < unix_ms(now()) - ?`, silence.Milliseconds())
 }

@@ -107,8 +107,7 @@ func (l *Ledger) Workflows(ctx context.Context, sc scope.Scope, f workflow.Filte
 
 // RequestWorkflowCancel implements [workflow.Store].
 func (l *Ledger) RequestWorkflowCancel(ctx context.Context, sc scope.Scope, id string) error {
-	_, err := l.sql.ExecContext(ctx, `UPDATE workflows SET cancel = 1 WHERE namespace = ? AND owner = ? AND id = ?`, sc.Namespace, sc.Owner, id)
-	return l.explain(err)
+	return l.exec(ctx, `UPDATE workflows SET cancel = 1 WHERE namespace = ? AND owner = ? AND id = ?`, sc.Namespace, sc.Owner, id)
 }
 
 // WorkflowCancelRequested implements [workflow.Store].
