@@ -87,7 +87,5 @@ func (a *App) diagnoseLearning() []Diagnosis {
 	if err == nil && c.Learn.Curate == "on" {
 		err = checkCurator(c.Learn)
 	}
-	d := diagnose("learning", detail, err)
-	d.Optional = true
-	return []Diagnosis{d}
+	return []Diagnosis{diagnoseOptional("learning", detail, err)}
 }

@@ -15,6 +15,9 @@ func (s *search) gather(ctx context.Context) (err error) {
 	for _, t := range s.terms {
 		wanted = append(wanted, t.text, speakerFacet(t.word))
 	}
+	for _, t := range s.joined {
+		wanted = append(wanted, t.text)
+	}
 	for _, name := range s.names {
 		wanted = append(wanted, speakerFacet(name))
 	}
@@ -29,6 +32,11 @@ func (s *search) gather(ctx context.Context) (err error) {
 			return err
 		}
 		s.partial = true
+	}
+	for _, t := range s.joined {
+		if s.frequency(t.text) > 0 {
+			s.add(t)
+		}
 	}
 	worded := len(s.terms) > 0
 	if !worded {

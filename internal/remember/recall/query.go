@@ -16,6 +16,7 @@ import (
 type reading struct {
 	terms    []term
 	pairs    [][2]string // terms that are next to each other
+	joined   []term      // adjacent words as one, which count only if some text has them so
 	spans    []dates.Span
 	speakers []string // the words that name someone who has spoken
 	names    []string // stop words that are written as a name is, such as Will
@@ -82,6 +83,7 @@ func read(query string, at time.Time) (r reading) {
 			r.ours = true
 		}
 	}
+	r.joined = joinings(all)
 	r.refers = r.refers && len(r.terms) <= 3
 	if n := len(r.terms); n > maxTerms { // a request comes before or after what was pasted
 		r.terms = slices.Delete(r.terms, maxTerms/2, n-maxTerms/2)
@@ -168,4 +170,21 @@ func isGeneral(all []words.Word) bool {
 		return false
 	}
 	return all[0].Asked || slices.Contains(strings.Fields("who what when where why which how tell explain describe suggest recommend"), all[0].Text)
+}
+
+// joinings spells each two adjacent words of a short query as one, since "time
+// zone" and "log in" are also written "timezone" and "login".
+func joinings(all []words.Word) (joined []term) {
+	const maxWords, minFirst = 16, 3
+	var splitter words.Splitter
+	for i := 1; i < len(all) && len(all) <= maxWords; i++ {
+		first, second := all[i-1], all[i]
+		if first.Term == "" || len(first.Text) < minFirst || len(second.Text) < 2 || first.Extra || second.Extra || first.Clause != second.Clause {
+			continue
+		}
+		if one := splitter.Split(first.Text + second.Text); len(one) == 1 {
+			joined = append(joined, term{text: one[0].Term, word: one[0].Text, share: joinedShare, borrowed: true})
+		}
+	}
+	return joined
 }

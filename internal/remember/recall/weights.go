@@ -81,6 +81,7 @@ const (
 	nameShare   = 0.1 // a speaker's name in a text is mostly a greeting
 	dateShare   = 0.3 // the words of a date, which also counts as a date
 	vagueShare  = 0.6 // words that any request may have, however rare they are here
+	joinedShare = 0.8 // two words of the query read as one, which is a guess
 	threadShare = 0.4 // words borrowed from the conversation
 
 	topicSpan  = 8 // messages for which a word stays current

@@ -167,6 +167,8 @@ func (s searcher) relevance() {
 	s.finds(memory.Query{Text: "Which probe reached Saturn?", Relevant: true})
 	s.finds(memory.Query{Text: "Loosen the probe", Relevant: true}, "probe")
 	s.finds(memory.Query{Text: "Which sofa suits my budget?", Relevant: true}, "budget")
+	s.keep(memory.Record{SourceRef: "utc", Text: "Cron ignores the timezone"})
+	s.finds(memory.Query{Text: "time zones", Relevant: true}, "utc")
 	lenient := recall.Ranker{Index: s.store, Lenient: true}
 	for text, want := range map[string]int{"Tell me about port wine": 1, "Write a poem": 0} {
 		if found, err := lenient.Search(s.Context(), here, "", memory.Query{Text: text, Relevant: true}); err != nil || len(found.Results) != want {
