@@ -2,6 +2,8 @@ package pack
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"time"
 
@@ -90,6 +92,7 @@ type Context struct {
 	ID          string            `json:"id"`
 	Task        string            `json:"task"`
 	Prompt      string            `json:"prompt"`
+	Fingerprint string            `json:"content_fingerprint"` // of what the records say, in order, whatever their IDs
 	Records     []Selected        `json:"records"`
 	Citations   []memory.Citation `json:"citations"`
 	TokenBudget *int              `json:"token_budget"`
@@ -172,12 +175,15 @@ func Describe(req Request, found memory.Recall, budget int, problems []record.Pr
 			Found: len(p.Included) + len(p.Omitted), Selected: len(p.Included), Omitted: len(p.Omitted), Truncated: len(p.Omitted) > 0,
 		},
 	}
+	said := sha256.New()
 	for i, r := range p.Included {
+		said.Write([]byte(r.Record.ContentHash))
 		s := summarize(r)
 		ranking := Ranking{i + 1, r.Score, append([]memory.Reason{}, r.Why...)}
 		c.Records = append(c.Records, Selected{*r.Record, s.Citation.SourceKind, s.Citation.SourceRef, r.Stale, ranking, []memory.Citation{s.Citation}})
 		c.Included, c.Citations = append(c.Included, s), append(c.Citations, s.Citation)
 	}
+	c.Fingerprint = hex.EncodeToString(said.Sum(nil))
 	for _, d := range c.Policy.Requested {
 		if slices.ContainsFunc(c.Included, func(s Summary) bool { return s.Destination == d }) {
 			c.Policy.Included = append(c.Policy.Included, d)
