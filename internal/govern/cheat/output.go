@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reins/reins/internal/host/text"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -22,14 +24,13 @@ type Report struct {
 	Failures []string `json:"failures,omitempty"` // the names of failed tests
 }
 
-type outputPatterns struct{ colour, totals, count, junit, gradle, tap, failure, broken *regexp.Regexp }
+type outputPatterns struct{ totals, count, junit, gradle, tap, failure, broken *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() outputPatterns {
 	anyOf := func(alternatives ...string) *regexp.Regexp {
 		return regexp.MustCompile(`^(?:` + strings.Join(alternatives, "|") + `)`)
 	}
 	return outputPatterns{
-		colour: regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`),
 		totals: anyOf(
 			`=* ?(?:\d+ [a-z ]+(?:, )?)+ in [\d.]+ ?s`, `=* ?no tests ran in`, // pytest
 			`Tests:? +(?:\d+ [a-z]+|no tests)`,     // Jest, Vitest
@@ -61,11 +62,8 @@ var patterns = sync.OnceValue(func() outputPatterns {
 // node --test, cargo, Surefire or Gradle. The totals of several runs add up.
 func ReadOutput(log string) Report {
 	p := patterns()
-	if strings.Contains(log, "\x1b") {
-		log = p.colour.ReplaceAllString(log, "")
-	}
 	var r Report
-	for line := range strings.Lines(log) {
+	for line := range strings.Lines(text.Uncoloured(log)) {
 		if strings.HasPrefix(line, `{"`) {
 			line = gjson.Get(line, "Output").Str // go test -json
 		}

@@ -73,7 +73,7 @@ func (s *session) execute(ctx context.Context, cmd policy.Command, root, note st
 		e.Status = Passed
 	}
 
-	printed := out.String()
+	printed := text.Uncoloured(out.String())
 	e.report = cheat.ReadOutput(printed)
 	// Go's totals are a count of lines, which a cut log no longer has.
 	if r := e.report; r.Counted && (out.cut == 0 || !strings.Contains(printed, "=== RUN")) {

@@ -20,7 +20,7 @@ func (o Outcome) remedy() string {
 	case o.Status == TimedOut:
 		return "Find what hangs, or raise `timeout` of the command in the policy."
 	case o.Status == Flaky:
-		return "Make the test reliable. If you have just mended the machine, `reins check --fresh` starts anew."
+		return "Make the test reliable. If it passed because you mended the machine, run `reins check --fresh` once more: that starts anew."
 	case o.Status == FailsOnBase && o.ExitCode == notFound:
 		return "Install the program, or correct the command: --verify, or `run` in the policy."
 	case o.Status == FailsOnBase:

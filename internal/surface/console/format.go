@@ -5,10 +5,8 @@ import (
 	"html"
 	"html/template"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -157,11 +155,9 @@ func tone(state any) string {
 	return "plain"
 }
 
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[\d;]*[mK]`) })
-
 // output drops the colours from what a command printed.
 func output(printed string) string {
-	return strings.Trim(colours().ReplaceAllString(printed, ""), "\r\n")
+	return strings.Trim(text.Uncoloured(printed), "\r\n")
 }
 
 // editable escapes the content of a text area so that it is saved as it was:
