@@ -53,7 +53,7 @@ func (p project) ciTests() (found []Found) {
 				}
 				// A line that leans on the runner's variables or shell would not work here.
 				if runner(line) != "" && !strings.ContainsAny(dir+line, "$|;&<>\\`") && filepath.IsLocal(dir) {
-					f := command(test, line, path.Join(dir, "ci"))
+					f := command(test, withoutProfile(line), path.Join(dir, "ci"))
 					f.Source = file
 					found = append(found, f)
 				}
@@ -61,6 +61,17 @@ func (p project) ciTests() (found []Found) {
 		})
 	}
 	return found
+}
+
+// withoutProfile drops the coverage file that CI has Go write for an upload. Here it
+// would litter the checkout.
+func withoutProfile(line string) string {
+	for word := range strings.FieldsSeq(line) {
+		if strings.HasPrefix(word, "-coverprofile=") || strings.HasPrefix(word, "-covermode=") {
+			line = strings.Replace(line, " "+word, "", 1)
+		}
+	}
+	return line
 }
 
 // walkSteps calls step with each script below node, and the folder it runs in.

@@ -60,7 +60,11 @@ func Discover(tree fs.FS, files []string) []Found {
 			found = slices.Concat(found, here, made)
 		}
 	}
-	return name(p.preferCI(found))
+	found = name(p.preferCI(found))
+	for i, f := range found {
+		found[i].Run = p.importPath(f) + f.Run
+	}
+	return found
 }
 
 // foreign reports whether a folder holds other people's code, or samples.

@@ -36,7 +36,7 @@ func (p project) node(dir string) (found []Found) {
 			manager = lock[:strings.IndexAny(lock, "-.")]
 		}
 	}
-	for _, s := range [][2]string{{test, "test"}, {lint, "lint"}, {typecheck, "typecheck"}, {typecheck, "type-check"}, {build, "build"}} {
+	for _, s := range [][2]string{{test, "test"}, {lint, "lint"}, {typecheck, "typecheck"}, {typecheck, "type-check"}, {typecheck, "test:types"}, {build, "build"}} {
 		kind, script := s[0], manifest.Scripts[s[1]]
 		if script == "" || strings.Contains(script, "no test specified") || strings.Contains(script, "--fix") {
 			continue
@@ -107,6 +107,18 @@ func (p project) python(dir string) []Found {
 		f.Source = tests[0]
 	}
 	return []Found{f}
+}
+
+// importPath returns what lets the machine's own Python find a package that is kept
+// in src. Without it the tests would find none, or an installed release.
+func (p project) importPath(f Found) string {
+	if !slices.Contains([]string{"python", "python3", "pytest"}, program(f.Run)) {
+		return ""
+	}
+	if code, _ := fs.Glob(p.tree, path.Join(f.Dir, "src/*/__init__.py")); len(code) == 0 {
+		return ""
+	}
+	return "PYTHONPATH=src "
 }
 
 func (p project) unittestFinds(dir, file string) bool {
