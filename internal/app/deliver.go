@@ -201,7 +201,7 @@ func (a *App) proveBranch(ctx context.Context, c delivery.Courier, t task.Task, 
 		how.earlier = *last
 	}
 	if !open {
-		if t, err = a.StartTask(ctx, task.Brief{Text: cmp.Or(opts.Title, c.Headline(ctx, s)), Kind: task.Feature, Profile: policy.Full}); err != nil {
+		if t, err = a.StartTask(ctx, task.Brief{Text: cmp.Or(opts.Title, c.Headline(ctx, s)), Kind: task.Feature, Profile: policy.Full, Branch: true}); err != nil {
 			return t, err
 		}
 	}

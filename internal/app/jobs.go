@@ -123,7 +123,7 @@ func (a *App) diagnoseJobs(ctx context.Context) []Diagnosis {
 	if err == nil {
 		err = failedJob(jobs)
 	}
-	return []Diagnosis{diagnoseOptional("background jobs", fmt.Sprintf("%d queued", len(jobs)), err)}
+	return []Diagnosis{diagnoseOptional("jobs", fmt.Sprintf("%d queued", len(jobs)), err)}
 }
 
 func failedJob(jobs []job.Job) error {

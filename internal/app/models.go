@@ -1,12 +1,12 @@
 package app
 
 import (
-	"sync"
-	"fmt"
-	"errors"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reins/reins/harness"

@@ -44,7 +44,7 @@ func (a *App) ownPaths() []string {
 	for _, name := range []string{"config.toml", ".config.lock", "prices.toml", "bindings.json", "bindings.json.lock"} {
 		all = append(all, filepath.Join(a.home, name))
 	}
-	for _, name := range []string{"caches", "checks", "sessions", "tmp"} {
+	for _, name := range []string{"caches", "checks", "evals", "sessions", "tmp", "worker"} {
 		all = append(all, a.workPath(name))
 	}
 	return all

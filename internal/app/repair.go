@@ -57,7 +57,7 @@ func (a *App) Repair(ctx context.Context) (done []Repair, err error) {
 	}
 	if jobs, err := a.Jobs(ctx); err == nil && len(jobs) > 0 {
 		if report, _ := a.Maintain(ctx, false); report.Done > 0 { // the examination reports a job that fails
-			done = append(done, Repair{Name: "background jobs", Detail: fmt.Sprintf("ran %d that were waiting", report.Done)})
+			done = append(done, Repair{Name: "jobs", Detail: fmt.Sprintf("ran %d that were waiting", report.Done)})
 		}
 	}
 	return done, nil

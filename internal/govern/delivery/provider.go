@@ -108,7 +108,11 @@ func Connect(repo Repository, getenv func(string) string) (Provider, error) {
 		c.header.Set("X-GitHub-Api-Version", "2022-11-28")
 	}
 	if c.token == "" {
-		return nil, fault.New(Denied, "there is no token for %s", c.name).Fix("Set %s.", c.variable)
+		missing := fault.New(Denied, "there is no token for %s", c.name)
+		if repo.Provider == GitHub {
+			return nil, missing.Fix("Set %s; with GitHub's CLI, `export %[1]s=$(gh auth token)`.", c.variable)
+		}
+		return nil, missing.Fix("Set %s.", c.variable)
 	}
 	var err error
 	if c.base, err = url.Parse(strings.TrimRight(base, "/")); err != nil || c.base.User != nil || !isPrivateChannel(c.base) {

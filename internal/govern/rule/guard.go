@@ -109,7 +109,7 @@ func reserved(args []string) string {
 	command := strings.Join(words[:min(2, len(words))], " ")
 	switch command {
 	case "agents create", "agents delete", "agents trust", "agents grant", "agents revoke", "connections add", "connections login", "connections remove",
-		"config set", "policy ready", "task cancel", "task detach", "task resume", "deliver review", "deliver controller", "workflow resume", "workflow delete",
+		"config set", "policy ready", "task cancel", "task detach", "task resume", "workflow resume", "workflow delete",
 		"memory edit", "memory supersede", "memory confirm", "memory forget", "memory feedback", "memory gc":
 		return command
 	case "memory review", "memory entity", "memory tree":
@@ -125,8 +125,8 @@ func reserved(args []string) string {
 			return command
 		}
 	}
-	if words[0] == "bind" && command != "bind list" {
-		return "bind"
+	if (words[0] == "bind" || words[0] == "deliver") && command != "bind list" && command != "deliver workflow" {
+		return words[0]
 	}
 	return ""
 }

@@ -172,7 +172,7 @@ func (s Status) next() string {
 	case t != nil && t.State == ReviewPending && s.OK:
 		return "Wait for the review, which `reins deliver review` reads; `reins task revise` reopens the work."
 	case t != nil && t.State == ReviewPending:
-		return "The tree is not what was delivered: commit the changes and run `reins deliver` again, or restore it."
+		return "The tree is not what was delivered. Commit and `reins deliver` again; or, for other work, `reins task detach`."
 	case s.Proof == ProofFailed && len(codes) > 0:
 		return "Resolve the findings and run `reins check`, or have a person run `reins check --accept " + strings.Join(codes, ",") + " --approver NAME`."
 	case s.Proof == ProofFailed:

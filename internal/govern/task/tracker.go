@@ -32,6 +32,8 @@ type Brief struct {
 	// Since is the earliest that an agent can have begun the work, if that was before
 	// now. Should HEAD have moved since then, the branch's commits are the task's too.
 	Since time.Time
+	// Branch makes them the task's in any case.
+	Branch bool
 }
 
 // Current returns the task that governs the checkout, or nil.
@@ -71,7 +73,7 @@ func (k *Tracker) Start(ctx context.Context, p *policy.Policy, b Brief) (Task, e
 	} else {
 		t.Baseline.Begin(ctx, k.Workspace)
 	}
-	if at := &t.Baseline; at.Commit != at.Head && (b.Since.IsZero() || !k.Workspace.HeadMovedSince(b.Since)) {
+	if at := &t.Baseline; at.Commit != at.Head && !b.Branch && (b.Since.IsZero() || !k.Workspace.HeadMovedSince(b.Since)) {
 		at.Fork, at.Commit = at.Commit, at.Head
 	}
 	t.Note(k.Now(), "", "opened as a %s %s", t.Tier, t.Kind)

@@ -62,7 +62,12 @@ func describeRepairs(w io.Writer, repairs []app.Repair) {
 }
 
 func describeChecks(w io.Writer, checks []app.Diagnosis) {
+	var others []string // harnesses that few people have, and that are not ready
 	for _, d := range checks {
+		if d.Optional && d.Error != nil && strings.HasPrefix(d.Message, d.Name+" is not ready") && d.Name != "claude-code" && d.Name != "codex" {
+			others = append(others, d.Name)
+			continue
+		}
 		mark, detail := "ok", d.Detail
 		if d.Error != nil {
 			mark, detail = "FAIL", strings.TrimPrefix(d.Message, d.Name+" is ")+"\n"+d.Remedy
@@ -72,5 +77,8 @@ func describeChecks(w io.Writer, checks []app.Diagnosis) {
 		}
 		line := fmt.Sprintf("%-4s %-12s %s", mark, d.Name, strings.ReplaceAll(detail, "\n", "\n"+strings.Repeat(" ", 18)))
 		fmt.Fprintln(w, strings.TrimRight(line, " "))
+	}
+	if len(others) > 0 {
+		fmt.Fprintf(w, "%-4s %-12s %s\n%18s`reins doctor NAME` says what one lacks.\n", "--", "not set up", strings.Join(others, ", "), "")
 	}
 }
