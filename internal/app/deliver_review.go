@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/reins/reins/fault"
@@ -14,9 +15,21 @@ import (
 const webhookSecretVariable = "REINS_WEBHOOK_SECRET"
 
 // SettleReview reads a task's review from the service, and records what it decides.
+// The empty ID names the newest task that waits for one, detached or not.
 func (a *App) SettleReview(ctx context.Context, id string) (delivery.Report, error) {
 	if err := a.requirePerson("record a review"); err != nil {
 		return delivery.Report{}, err
+	}
+	if id == "" {
+		tasks, err := a.Tasks(ctx)
+		if err != nil {
+			return delivery.Report{}, err
+		}
+		i := slices.IndexFunc(tasks, func(t task.Task) bool { return t.State == task.ReviewPending })
+		if i < 0 {
+			return delivery.Report{}, fault.New(delivery.NotReady, "no task of this checkout is waiting for a review").Fix("`reins deliver` hands a branch over.")
+		}
+		id = tasks[i].ID
 	}
 	var review delivery.Attestation
 	t, err := a.changeTask(ctx, id, func(k *task.Tracker, t task.Task) (_ task.Task, err error) {

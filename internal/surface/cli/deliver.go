@@ -105,7 +105,7 @@ func (c *cli) printDelivery(r delivery.Report, err error) error {
 			fmt.Fprintf(w, "`reins deliver handoff` posts this comment, unless you have:\n\n%s\n", r.Marker)
 		case "wait":
 			fmt.Fprintln(w, "Mark the draft as ready and ask a maintainer for a review; `reins deliver review` reads it.")
-			fmt.Fprintf(w, "For other work here meanwhile, run `reins task detach`, and add `--task %.8s` to that command.\n", r.TaskID)
+			fmt.Fprintln(w, "For other work in this checkout meanwhile, run `reins task detach`.")
 		case "revise":
 			fmt.Fprintf(w, "%s requested changes. Commit them, then run `reins deliver` again.\n", r.Review.Reviewer.Name)
 		default:
