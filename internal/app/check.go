@@ -35,6 +35,7 @@ type CheckOptions struct {
 	Progress func(step string)
 
 	earlier check.Result // see [check.Request]
+	began   time.Time    // when the turn that is checked began, if that is known
 }
 
 // Check verifies this checkout. A verdict of "not verified" is no error here:
@@ -49,7 +50,7 @@ func (a *App) Check(ctx context.Context, opts CheckOptions) (check.Result, error
 		return check.Result{}, err
 	}
 	defer unlock()
-	t, req, err := a.checkRequest(ctx, co, tracker, opts.Base)
+	t, req, err := a.checkRequest(ctx, co, tracker, opts.Base, opts.began)
 	if err != nil {
 		return check.Result{}, err
 	}
@@ -72,7 +73,7 @@ func (a *App) Check(ctx context.Context, opts CheckOptions) (check.Result, error
 }
 
 // checkRequest measures the work of the current task, or else the work since base.
-func (a *App) checkRequest(ctx context.Context, co checkout, tracker *task.Tracker, base string) (t *task.Task, req check.Request, err error) {
+func (a *App) checkRequest(ctx context.Context, co checkout, tracker *task.Tracker, base string, began time.Time) (t *task.Task, req check.Request, err error) {
 	plan := check.Plan{Checkout: co.Root, Control: co.control}
 	if base != "" {
 		plan.Policy, err = a.basePolicy(ctx, co, base)
@@ -88,7 +89,7 @@ func (a *App) checkRequest(ctx context.Context, co checkout, tracker *task.Track
 	if base == "" {
 		base = plan.Policy.Base
 	}
-	work, err := tracker.MeasureFrom(ctx, base)
+	work, err := tracker.MeasureFrom(ctx, base, began)
 	return nil, task.Adhoc(plan, "", work), err
 }
 

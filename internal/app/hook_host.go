@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/engine/hook"
@@ -44,11 +45,11 @@ func (h hookHost) Tracker(ctx context.Context) (*task.Tracker, error) {
 }
 
 // Check does not prove again what a task that has just ended was proved on.
-func (h hookHost) Check(ctx context.Context, harness, model string) (check.Result, error) {
+func (h hookHost) Check(ctx context.Context, harness, model string, began time.Time) (check.Result, error) {
 	if s, err := h.Status(ctx); err == nil && s.OK {
 		return h.storedCheck(ctx, s.CheckID)
 	}
-	return h.App.Check(ctx, CheckOptions{Harness: harness, Model: model})
+	return h.App.Check(ctx, CheckOptions{Harness: harness, Model: model, began: began})
 }
 
 func (h hookHost) Detach() error { return h.spawn(h.co.Root, "hook", "check") }

@@ -47,7 +47,8 @@ type Host interface {
 	Stamp() string
 	Tracker(ctx context.Context) (*task.Tracker, error)
 	StartTask(ctx context.Context, b task.Brief) (task.Task, error)
-	Check(ctx context.Context, harness, model string) (check.Result, error)
+	// Check verifies the current task, or else the work of turns that began then.
+	Check(ctx context.Context, harness, model string, began time.Time) (check.Result, error)
 	// Detach starts a process that calls [Engine.Prove].
 	Detach() error
 

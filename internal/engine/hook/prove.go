@@ -76,7 +76,11 @@ func (e *Engine) prove(ctx context.Context) error {
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
-	result, err := e.Host.Check(ctx, waiting[0].Harness, waiting[0].Model)
+	began := slices.MinFunc(waiting, func(a, b note) int { return a.Turn.Began.Compare(b.Turn.Began) }).Turn.Began
+	if since := e.Unproved(); !since.IsZero() && since.Before(began) {
+		began = since
+	}
+	result, err := e.Host.Check(ctx, waiting[0].Harness, waiting[0].Model, began)
 	o := outcome{CheckID: result.ID, OK: result.OK, Summary: result.Summary()}
 	switch {
 	case err != nil:

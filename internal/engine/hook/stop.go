@@ -48,7 +48,11 @@ func (v *visit) stop(ctx context.Context) {
 		if !edited && !n.Unproved.Before(n.Turn.Began) { // its commands turned out to change nothing
 			n.Unproved = time.Time{}
 		}
-		n.Turn = turn{Began: time.Now()}
+		// A file's times lag behind the clock, so a write straight after a quick Stop
+		// could seem to come before it.
+		if n.Turn = (turn{Began: v.began}); edited {
+			n.Turn.Began = time.Now()
+		}
 	})
 	v.report(ctx, ended)
 }
@@ -133,9 +137,9 @@ func (e *Engine) touched(ctx context.Context, g Governance, since time.Time) ([]
 		t = new(*g.Task)
 		work, err = tracker.Measure(ctx, t)
 	case g.Policy != nil:
-		work, err = tracker.MeasureFrom(ctx, g.Policy.Base)
+		work, err = tracker.MeasureFrom(ctx, g.Policy.Base, since)
 	default:
-		work, err = tracker.MeasureFrom(ctx, "")
+		work, err = tracker.MeasureFrom(ctx, "", since)
 	}
 	if err != nil {
 		return nil, err

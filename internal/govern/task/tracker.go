@@ -73,11 +73,19 @@ func (k *Tracker) Start(ctx context.Context, p *policy.Policy, b Brief) (Task, e
 	} else {
 		t.Baseline.Begin(ctx, k.Workspace)
 	}
-	if at := &t.Baseline; at.Commit != at.Head && !b.Branch && (b.Since.IsZero() || !k.Workspace.HeadMovedSince(b.Since)) {
-		at.Fork, at.Commit = at.Commit, at.Head
+	if !b.Branch {
+		k.narrow(&t.Baseline, b.Since)
 	}
 	t.Note(k.Now(), "", "opened as a %s %s", t.Tier, t.Kind)
 	return t, k.Store.AddTask(ctx, k.Scope, t)
+}
+
+// narrow leaves the branch's commits out of the work, unless one of them may have
+// been made after since. The zero time means now.
+func (k *Tracker) narrow(b *Baseline, since time.Time) {
+	if b.Commit != b.Head && (since.IsZero() || !k.Workspace.HeadMovedSince(since)) {
+		b.Fork, b.Commit = b.Commit, b.Head
+	}
 }
 
 func (k *Tracker) makeWay(ctx context.Context) error {
@@ -174,11 +182,15 @@ func (k *Tracker) updateOnce(ctx context.Context, t *Task, look look) error {
 }
 
 // MeasureFrom returns the work since HEAD left ref, for a check with no task.
-// With no ref it goes by the default branch.
-func (k *Tracker) MeasureFrom(ctx context.Context, ref string) (check.Work, error) {
+// With no ref it goes by the default branch. If the work began at a known time, and
+// HEAD has stood still since, the branch's commits are left out.
+func (k *Tracker) MeasureFrom(ctx context.Context, ref string, began time.Time) (check.Work, error) {
 	b, err := k.baseline(ctx, ref)
 	if err != nil {
 		return check.Work{}, err
+	}
+	if !began.IsZero() {
+		k.narrow(&b, began)
 	}
 	return k.since(ctx, b)
 }
