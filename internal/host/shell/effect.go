@@ -13,13 +13,19 @@ func (s Script) ReadOnly() bool {
 func (c Call) readOnly() bool {
 	switch program := c.Program(); program {
 	case "git":
-		return among("status diff log show blame grep ls-files rev-parse branch remote describe", c.gitVerb())
+		return among("status diff log show blame grep ls-files rev-parse branch remote describe", c.gitVerb()) && !c.hasOption("", "--output")
 	case "reins":
 		return len(c.Args) > 1 && among("status recall context precheck remember runs show", c.Args[1])
-	case "sed", "find", "sort":
-		return len(c.Writes()) == 0 && !slices.Contains(c.Args, "-o")
+	case "sed":
+		return !slices.ContainsFunc(c.Args, inPlace)
+	case "find":
+		return !slices.ContainsFunc(c.Args, func(arg string) bool { return among("-delete -fprint -fprint0 -fprintf -fls", arg) })
+	case "sort", "tree":
+		return !c.hasOption("o", "--output")
+	case "fd":
+		return !c.hasOption("xX", "--exec")
 	default:
-		return among(`ls cat head tail less more grep egrep rg ag fd wc echo printf pwd cd which type command stat file tree du df
+		return among(`ls cat head tail less more grep egrep rg ag wc echo printf pwd cd which type command stat file du df
 			diff cut tr nl jq date true false test [ sleep basename dirname realpath env whoami uname ps`, program)
 	}
 }
@@ -30,13 +36,18 @@ func (c Call) Writes() []string {
 	switch program := c.Program(); {
 	case among("rm rmdir unlink shred mv tee touch truncate mkdir chmod chown patch", program):
 	case among("cp ln install rsync", program) && len(files) > 1:
+		if t := slices.Index(c.Args, "-t"); program != "rsync" && t > 0 && t+1 < len(c.Args) {
+			files = append(slices.DeleteFunc(files, func(arg string) bool { return arg == c.Args[t+1] }), c.Args[t+1])
+		}
 		// The last one is the new file, or the folder that it goes into.
 		last := files[len(files)-1]
 		for i, source := range files[:len(files)-1] {
 			files[i] = last + "/" + Call{Args: []string{source}}.Program()
 		}
 	case among("sed perl", program) && slices.ContainsFunc(c.Args, inPlace) && len(files) > 0:
-		files = files[1:] // the first is its script
+		if !slices.ContainsFunc(c.Args, holdsScript) {
+			files = files[1:] // the first is its script
+		}
 	case program == "find" && slices.Contains(c.Args, "-delete"):
 	case program == "git" && among("rm mv checkout restore", c.gitVerb()):
 		files = files[slices.Index(files, c.gitVerb())+1:]
@@ -82,7 +93,25 @@ func (c Call) gitVerb() string {
 	return ""
 }
 
+// hasOption reports whether an argument has one of some letters after a single
+// dash, or begins with a long name.
+func (c Call) hasOption(letters, long string) bool {
+	return slices.ContainsFunc(c.Args[1:], func(arg string) bool {
+		return strings.HasPrefix(arg, long) || isShort(arg) && strings.ContainsAny(arg, letters)
+	})
+}
+
+func isShort(arg string) bool { return len(arg) > 1 && arg[0] == '-' && arg[1] != '-' }
+
+// inPlace reports whether an option of sed or perl has it rewrite its files.
 func inPlace(arg string) bool {
-	short, _, _ := strings.Cut(arg, ".")
-	return strings.HasPrefix(arg, "--in-place") || len(short) > 1 && short[0] == '-' && short[1] != '-' && strings.Contains(short, "i")
+	letters, _, _ := strings.Cut(arg, ".")
+	return strings.HasPrefix(arg, "--in-place") || isShort(letters) && strings.Contains(letters, "i") && !holdsScript(arg)
+}
+
+// holdsScript reports whether an option of sed or perl has the script in the same word.
+func holdsScript(arg string) bool {
+	letters, script, _ := strings.Cut(arg, "e")
+	return strings.HasPrefix(arg, "--expression=") || strings.HasPrefix(arg, "--file=") ||
+		isShort(arg) && script != "" && strings.Trim(letters, "-0Ealnprsuwz") == ""
 }

@@ -49,7 +49,9 @@ func (c Call) Path(word string) string {
 
 const (
 	maxLine  = 1 << 20
-	maxDepth = 8
+	maxDepth = 8  // of scripts within scripts
+	maxWraps = 32 // of programs that run one another
+	tooMuch  = "it is too long or too deeply nested"
 )
 
 // Parse reads a line of bash.
@@ -63,12 +65,13 @@ type reader struct {
 	Script
 	dir    string
 	values map[string]string // of the variables that the line has set
-	depth  int
+	// How deep the reading is in scripts and in calls, and the bytes that variables have stood for.
+	depth, wraps, expanded int
 }
 
 func (r *reader) read(line string) {
 	if len(line) > maxLine || r.depth >= maxDepth {
-		r.Unread = "it is too long or too deeply nested"
+		r.Unread = tooMuch
 		return
 	}
 	r.depth++
@@ -186,7 +189,10 @@ func (r *reader) parameter(p *syntax.ParamExp) string {
 	name := p.Param.Value
 	plain := p.Short || int(p.End().Offset()-p.Pos().Offset()) == len("${"+name+"}")
 	if value, known := r.values[name]; known && plain {
-		return value
+		if r.expanded += len(value); r.expanded <= maxLine {
+			return value
+		}
+		r.Unread = tooMuch
 	}
 	if name == "PWD" && plain {
 		return "."

@@ -10,6 +10,12 @@ func (r *reader) call(args []string, stdin string) {
 	if len(args) == 0 {
 		return
 	}
+	if r.wraps >= maxWraps {
+		r.Unread = tooMuch
+		return
+	}
+	r.wraps++
+	defer func() { r.wraps-- }()
 	c := Call{Args: args, Dir: r.dir}
 	at := len(r.Calls)
 	r.Calls = append(r.Calls, c)
@@ -119,13 +125,17 @@ func (r *reader) shell(args []string, stdin string) {
 }
 
 func (r *reader) find(args []string) {
-	for i, arg := range args {
-		if among("-exec -execdir -ok -okdir", arg) {
-			command := args[i+1:]
-			if end := slices.IndexFunc(command, func(s string) bool { return s == ";" || s == "+" }); end >= 0 {
-				command = command[:end]
-			}
-			r.call(command, Unknown)
+	for {
+		start := slices.IndexFunc(args, func(arg string) bool { return among("-exec -execdir -ok -okdir", arg) })
+		if start < 0 {
+			return
 		}
+		args = args[start+1:]
+		end := slices.IndexFunc(args, func(arg string) bool { return arg == ";" || arg == "+" })
+		if end < 0 {
+			end = len(args)
+		}
+		r.call(args[:end], Unknown)
+		args = args[end:]
 	}
 }
