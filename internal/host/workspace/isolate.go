@@ -49,7 +49,7 @@ func (w *Workspace) Isolate(ctx context.Context, dest string, s Snapshot) (_ *Wo
 	}
 	checkouts := src.checkouts
 	if len(checkouts) == 0 || checkouts[0].prefix != "" {
-		checkouts = slices.Insert(checkouts, 0, checkout{})
+		checkouts = slices.Concat([]checkout{{}}, checkouts) // the store shares its own
 	}
 	for _, c := range slices.Backward(checkouts) {
 		if err := iso.initCheckout(ctx, c, src.tree, checkouts); err != nil {

@@ -157,6 +157,14 @@ func TestIsolatePlainFolder(t *testing.T) {
 	f.want("cat a inner/i; test ! -e .git", "b\ni")
 }
 
+func TestEveryCopyHasTheNestedRepositories(t *testing.T) {
+	f := setUp(t, "for r in a b c; do git init -q $r; echo $r >$r/f; done")
+	base := f.snap()
+	for range 2 {
+		f.isolate(base).want("ls -d */.git", "a/.git\nb/.git\nc/.git")
+	}
+}
+
 func FuzzTreeDecoding(f *testing.F) {
 	f.Add(string((&tree{files: []file{{path: "a", mode: regular, size: 3, perm: 0o644, sparse: true}},
 		checkouts: []checkout{{"lib/", "abc", "/git"}}, ignored: []string{"out/"}}).encode()))

@@ -46,9 +46,9 @@ type Workspace struct {
 // are left out of the workspace, and one that lies inside them does not belong
 // to a repository around them.
 func Open(ctx context.Context, dir, stateDir string, omit ...string) (*Workspace, error) {
-	dir = disk.Canonical(dir)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fault.New(fault.NotFound, "%q is not a folder", dir).Fix("Name a folder that exists.")
+	dir, err := disk.Folder(dir)
+	if err != nil {
+		return nil, err
 	}
 	w := &Workspace{omit: canonicalAll(append(slices.Clip(omit), stateDir))}
 	w.store = store{w.omit[len(omit)], &recentTrees{}}
@@ -109,7 +109,7 @@ func (s pathSet) covers(path string) bool {
 // parent returns the folder of a relative path, and "" at the top.
 func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
-// canonicalAll is [canonical] for each path. One that lies directly in an earlier
+// canonicalAll is [disk.Canonical] for each path. One that lies directly in an earlier
 // one, and is no link, is not walked from the root again.
 func canonicalAll(paths []string) []string {
 	resolved := make([]string, len(paths))
