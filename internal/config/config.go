@@ -31,7 +31,6 @@ type Config struct {
 	Embed   Embed   `toml:"embed"`
 	Learn   Learn   `toml:"learn"`
 	Judge   Judge   `toml:"judge"`
-	Proof   Proof   `toml:"proof"`
 	Hooks   Hooks   `toml:"hooks"`
 	Native  Native  `toml:"native"`
 	Serve   Serve   `toml:"serve"`

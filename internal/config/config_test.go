@@ -45,6 +45,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"[run]\ntimout = '1s'":               `no setting "run.timout"`,
 		"[run]\ntimeout = -90":               `run.timeout cannot be "-90"`,
 		"[run]\nretries = -1":                `run.retries cannot be "-1"`,
+		"[run]\ntimeout = 0":                 `run.timeout cannot be "0"`,
+		"[sandbox.hidden]\npath = '/x'":      "sandbox.hidden cannot be",
 		"run = 3":                            "run is a table",
 		"owner = ['a']":                      "owner cannot be",
 		"version = 2":                        "format version 2",
@@ -53,6 +55,33 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		_, err := config.Load(home(t, file), noVariables)
 		if !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", file, err, want)
+		}
+	}
+}
+
+func TestZeroTurnsOffWhatIsOffByDefault(t *testing.T) {
+	dir := home(t, "[run]\ntool_cache = '10m'")
+	if err := config.Set(dir, "run.tool_cache", "0"); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := config.Load(dir, noVariables); err != nil || c.Run.ToolCache != 0 {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestSettingsShowNoCredential(t *testing.T) {
+	const secret = "tr0ub4dor-and-3"
+	c, err := config.Load(home(t, strings.ReplaceAll(`
+		sandbox.wrapper = ['box', '--token', 'SECRET']
+		harness.mine.env = ['LEVEL=debug', 'DB=postgres://me:SECRET@db/x', 'MY_KEY=SECRET']
+		mcp.issues.args = ['serve', '--api-key=SECRET']
+		mcp.issues.env.KEY = 'SECRET'`, "SECRET", secret)), noVariables)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range c.Settings() {
+		if strings.Contains(s.Value, secret) {
+			t.Errorf("%s shows %s", s.Key, s.Value)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/host/redact"
 	"github.com/reins/reins/internal/host/text"
 )
 
@@ -17,6 +18,9 @@ import (
 // value does not fit, it returns a description of what would.
 func assign(v reflect.Value, tag reflect.StructTag, value any) (want string) {
 	if v.Kind() == reflect.Slice {
+		if _, isTable := value.(table); isTable {
+			return `a list, such as ["a", "b"]`
+		}
 		v.Set(reflect.ValueOf(list(value)))
 		return ""
 	}
@@ -27,7 +31,7 @@ func assign(v reflect.Value, tag reflect.StructTag, value any) (want string) {
 	switch v.Interface().(type) {
 	case time.Duration:
 		d, err := text.Duration(s)
-		if err != nil || d <= 0 {
+		if err != nil || d < 0 || d == 0 && tag.Get("default") != "" { // zero is off, where that is the default
 			return `a duration, such as "90s", "15m" or a number of seconds`
 		}
 		v.SetInt(int64(d))
@@ -97,10 +101,13 @@ func list(value any) []string {
 
 // display spells a value for people, without the credentials that it may hold.
 func display(key string, value any) string {
-	if strings.Contains(key, ".env.") {
+	items, isList := value.([]string)
+	switch {
+	case isList && len(items) == 0:
+		return ""
+	case strings.Contains(key+".", ".env."), redact.Contains(strings.Join(items, " ")):
 		return "[hidden]"
-	}
-	if items, ok := value.([]string); ok {
+	case isList:
 		return strings.Join(items, ",")
 	}
 	s := fmt.Sprint(value)
