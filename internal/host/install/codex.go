@@ -27,7 +27,10 @@ type codexConfig struct {
 
 // passedVariables are those that Reins needs, and Codex withholds unless asked.
 func passedVariables() []string {
-	return []string{"REINS_HOME", "REINS_NAMESPACE", "REINS_OWNER", "REINS_BACKGROUND", "REINS_DATABASE_URL", "XDG_DATA_HOME"}
+	return []string{
+		"REINS_HOME", "REINS_NAMESPACE", "REINS_OWNER", "REINS_BACKGROUND",
+		"REINS_DATABASE_URL", "REINS_DATABASE_KEY", "REINS_MEMORY_URL", "XDG_DATA_HOME",
+	}
 }
 
 // hookSpellings lists the paths by which Codex may know the file of hooks: it

@@ -151,7 +151,7 @@ func (l Ledger) commit(b *book, edits []edit) error {
 // tidy removes the folders that were made and are empty, and an empty book.
 func (l Ledger) tidy(b *book) error {
 	if len(b.Installs) == 0 {
-		if err := os.Remove(l.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := disk.IgnoreMissing(os.Remove(l.Path)); err != nil {
 			return cannotWrite(err)
 		}
 	}
