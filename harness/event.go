@@ -70,3 +70,13 @@ func (u Usage) Add(v Usage) Usage {
 		OutputTokens:     u.OutputTokens + v.OutputTokens,
 	}
 }
+
+// Beyond returns what u counts that v does not. No figure is negative.
+func (u Usage) Beyond(v Usage) Usage {
+	return Usage{
+		InputTokens:      max(u.InputTokens-v.InputTokens, 0),
+		CacheReadTokens:  max(u.CacheReadTokens-v.CacheReadTokens, 0),
+		CacheWriteTokens: max(u.CacheWriteTokens-v.CacheWriteTokens, 0),
+		OutputTokens:     max(u.OutputTokens-v.OutputTokens, 0),
+	}
+}

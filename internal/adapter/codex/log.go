@@ -13,7 +13,6 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/adapter/setup"
 	"github.com/reins/reins/internal/adapter/stream"
-	"github.com/reins/reins/internal/host/llm"
 )
 
 // Logs describes Codex's rollouts: a file for each thread. A subagent's begins
@@ -116,7 +115,7 @@ func (l *logReader) counted(info gjson.Result) *stream.Call {
 		return nil
 	}
 	l.Total = total
-	call := &stream.Call{Key: fmt.Sprint(cmp.Or(l.Turn, l.Lineage), total), Model: l.Model, Usage: llm.Beyond(total, before)}
+	call := &stream.Call{Key: fmt.Sprint(cmp.Or(l.Turn, l.Lineage), total), Model: l.Model, Usage: total.Beyond(before)}
 	// A total may carry on from a parent's, or start again after a resume.
 	if last := info.Get("last_token_usage"); last.IsObject() && (before == harness.Usage{} || total.InputTokens < before.InputTokens) {
 		call.Usage = readUsage(last)

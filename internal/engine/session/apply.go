@@ -11,7 +11,6 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/engine/spend"
-	"github.com/reins/reins/internal/host/llm"
 	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/memory"
 )
@@ -46,11 +45,11 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 	}
 	if s.settle {
 		// A cloud may spell one model in two ways, so the sums cap each model's share.
-		missing := llm.Beyond(spend.Price(tally.Owed, price, 0).Usage, spend.Price(tally.Spent, price, 0).Usage)
+		missing := spend.Price(tally.Owed, price, 0).Usage.Beyond(spend.Price(tally.Spent, price, 0).Usage)
 		unlisted := beyond(tally.Owed, tally.Spent)
 		for _, model := range slices.Sorted(maps.Keys(unlisted)) {
-			if share := llm.Beyond(unlisted[model], llm.Beyond(unlisted[model], missing)); share != (harness.Usage{}) {
-				missing = llm.Beyond(missing, share)
+			if share := unlisted[model].Beyond(unlisted[model].Beyond(missing)); share != (harness.Usage{}) {
+				missing = missing.Beyond(share)
 				charge(model, share, r.EndedAt)
 			}
 		}
@@ -63,7 +62,7 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 func beyond(these, those map[string]harness.Usage) map[string]harness.Usage {
 	rest := map[string]harness.Usage{}
 	for model, u := range these {
-		rest[model] = llm.Beyond(u, those[model])
+		rest[model] = u.Beyond(those[model])
 	}
 	return rest
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/reins/reins/internal/engine/run"
 	"github.com/reins/reins/internal/engine/spend"
 	"github.com/reins/reins/internal/host/disk"
-	"github.com/reins/reins/internal/host/llm"
 	"github.com/reins/reins/internal/remember/ingest"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/memory"
@@ -180,7 +179,7 @@ func (m marker) sift(s *stretch, runID string) {
 		}
 		s.forked = s.forked || mark.RunID != runID
 		if st.call != nil {
-			st.call.Usage = llm.Beyond(st.call.Usage, mark.Usage)
+			st.call.Usage = st.call.Usage.Beyond(mark.Usage)
 			if mark.Usage = mark.Usage.Add(st.call.Usage); st.call.Usage == (harness.Usage{}) {
 				st.call = nil
 				continue

@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/harness"
-	"github.com/reins/reins/internal/host/llm"
 )
 
 // maxMetered is the longest reply, or event of a stream, that is read for its usage.
@@ -96,7 +95,7 @@ func (m *meteredBody) count(data []byte) {
 		OutputTokens:     cmp.Or(sum("completion_tokens"), sum("output_tokens", "candidatesTokenCount", "thoughtsTokenCount")),
 	}
 	more.InputTokens = cmp.Or(sum("prompt_tokens", "promptTokenCount"), more.InputTokens) // a gateway may give both
-	more = llm.Beyond(more, m.spent)
+	more = more.Beyond(m.spent)
 	m.model, m.spent = cmp.Or(m.model, strings.Clone(reply.Get("[model,modelVersion].0").Str)), m.spent.Add(more)
 	if more != (harness.Usage{}) {
 		m.box.report(harness.ModelCall{Status: http.StatusOK, Model: m.model, Usage: more})
