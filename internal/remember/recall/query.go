@@ -175,11 +175,14 @@ func isGeneral(all []words.Word) bool {
 // joinings spells each two adjacent words of a short query as one, since "time
 // zone" and "log in" are also written "timezone" and "login".
 func joinings(all []words.Word) (joined []term) {
-	const maxWords, minFirst = 16, 3
+	const maxWords = 16
+	// Each guess costs a read in every block, and the parts of a compound are short.
+	part := func(w words.Word) bool { return !w.Extra && w.Term != "" && 3 <= len(w.Text) && len(w.Term) <= 5 }
+	particle := func(w words.Word) bool { return w.Text == "in" || w.Text == "out" || w.Text == "up" || w.Text == "off" }
 	var splitter words.Splitter
 	for i := 1; i < len(all) && len(all) <= maxWords; i++ {
 		first, second := all[i-1], all[i]
-		if first.Term == "" || len(first.Text) < minFirst || len(second.Text) < 2 || first.Extra || second.Extra || first.Clause != second.Clause {
+		if !part(first) || !part(second) && !particle(second) || first.Clause != second.Clause {
 			continue
 		}
 		if one := splitter.Split(first.Text + second.Text); len(one) == 1 {
