@@ -62,11 +62,8 @@ func (b *Box) Relay(baseURL, key string) (standInURL, standInKey string, err err
 }
 
 func (r *relay) handler(b *Box, target *url.URL, key string) http.Handler {
-	// Reading certificates takes tens of milliseconds, which pass while the agent starts.
-	transport := laterTransport(sync.OnceValue(func() *http.Transport { return transportTo(target, b.policy.Getenv) }))
-	go transport()
 	forward := &httputil.ReverseProxy{
-		Transport: transport, FlushInterval: -1, ErrorLog: quiet(), ModifyResponse: b.meter,
+		Transport: transportTo(target, b.policy.Getenv), FlushInterval: -1, ErrorLog: quiet(), ModifyResponse: b.meter,
 		Rewrite: func(pr *httputil.ProxyRequest) {
 			out := pr.Out
 			out.URL.Scheme, out.URL.Host, out.Host = target.Scheme, target.Host, ""
@@ -106,23 +103,30 @@ type laterTransport func() *http.Transport
 
 func (t laterTransport) RoundTrip(r *http.Request) (*http.Response, error) { return t().RoundTrip(r) }
 
-func transportTo(target *url.URL, getenv func(string) string) *http.Transport {
+// transportTo trusts the certificates that the agent itself would have trusted.
+// Reading them takes tens of milliseconds, which pass while the agent starts.
+func transportTo(target *url.URL, getenv func(string) string) laterTransport {
 	upstream := upstreamProxy(getenv)
-	transport := &http.Transport{
-		Proxy:             func(out *http.Request) (*url.URL, error) { return upstream(out.URL) },
-		ForceAttemptHTTP2: true, DisableCompression: true, IdleConnTimeout: time.Minute,
-	}
-	if target.Scheme == "https" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: extraRoots(getenv)}
-	}
-	return transport
+	certificates := []string{getenv("SSL_CERT_FILE"), getenv("NODE_EXTRA_CA_CERTS"), getenv("CODEX_CA_CERTIFICATE")}
+	build := sync.OnceValue(func() *http.Transport {
+		transport := &http.Transport{
+			Proxy:             func(out *http.Request) (*url.URL, error) { return upstream(out.URL) },
+			ForceAttemptHTTP2: true, DisableCompression: true, IdleConnTimeout: time.Minute,
+		}
+		if target.Scheme == "https" {
+			transport.TLSClientConfig = &tls.Config{RootCAs: extraRoots(certificates)}
+		}
+		return transport
+	})
+	go build()
+	return build
 }
 
-// extraRoots trusts the certificates that the agent itself would have trusted.
-// It is nil, for the system's, if there are none.
-func extraRoots(getenv func(string) string) (pool *x509.CertPool) {
-	for _, variable := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"} {
-		pem, err := os.ReadFile(getenv(variable))
+// extraRoots adds the certificates in some files to the system's. It is nil, for
+// the system's alone, if none of them can be read.
+func extraRoots(files []string) (pool *x509.CertPool) {
+	for _, file := range files {
+		pem, err := os.ReadFile(file)
 		if err != nil {
 			continue
 		}
