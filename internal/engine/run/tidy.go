@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/redact"
+	"github.com/reins/reins/internal/scope"
 )
 
 // maxLogLine is the longest line of a session log that is kept.
@@ -25,19 +26,28 @@ func (e *Engine) tidy(r Run, hide *redact.Redactor) {
 	}
 }
 
+// tidyHome goes on past a failure, which must not leave the other files as they are.
 func (e *Engine) tidyHome(r Run, hide *redact.Redactor) (err error) {
-	if home, openErr := os.OpenRoot(e.sessionDir(r)); openErr == nil {
-		defer home.Close()
-		err = fs.WalkDir(home.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil || entry.IsDir():
-				return err
-			case entry.Type().IsRegular() && filepath.Ext(path) == ".jsonl":
-				return redactLog(home, path, hide)
-			}
-			return home.Remove(path)
-		})
+	home, openErr := os.OpenRoot(e.sessionDir(r))
+	if openErr != nil {
+		return disk.IgnoreMissing(openErr)
 	}
+	defer home.Close()
+	_ = fs.WalkDir(home.FS(), ".", func(path string, entry fs.DirEntry, readErr error) error { // it returns nil
+		switch {
+		case readErr != nil:
+			err = errors.Join(err, readErr)
+		case entry.IsDir():
+			_ = home.Chmod(path, 0o700) // reading it reports whatever stays in the way
+		case entry.Type().IsRegular() && filepath.Ext(path) == ".jsonl":
+			if failure := redactLog(home, path, hide); failure != nil { // such a log is not kept
+				err = errors.Join(err, fmt.Errorf("%s: %w", path, failure), home.Remove(path))
+			}
+		default:
+			err = errors.Join(err, home.Remove(path))
+		}
+		return nil
+	})
 	return err
 }
 
@@ -47,8 +57,8 @@ func redactLog(home *os.Root, path string, hide *redact.Redactor) error {
 		return err
 	}
 	defer in.Close()
-	clean := path + ".clean"
-	out, err := home.OpenFile(clean, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	clean := filepath.Join(filepath.Dir(path), scope.NewID())
+	out, err := home.OpenFile(clean, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -58,8 +68,7 @@ func redactLog(home *os.Root, path string, hide *redact.Redactor) error {
 		_, err = io.WriteString(out, hide.String(lines.Text())+"\n")
 	}
 	if err = errors.Join(err, lines.Err(), out.Close()); err != nil {
-		// A log that cannot be redacted is not kept.
-		return errors.Join(fmt.Errorf("%s: %w", path, err), home.Remove(clean), home.Remove(path))
+		return errors.Join(err, home.Remove(clean))
 	}
 	return home.Rename(clean, path)
 }
