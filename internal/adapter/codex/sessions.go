@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/adapter/setup"
 	"github.com/reins/reins/internal/adapter/stream"
 )
 
@@ -53,7 +54,7 @@ func (ss *sessions) scan(s *stream.State) {
 		if ss.threads[name] != nil {
 			continue
 		}
-		file, err := os.Open(filepath.Join(ss.dir, name))
+		file, _, err := setup.OpenLeft(filepath.Join(ss.dir, name))
 		if err != nil {
 			continue
 		}

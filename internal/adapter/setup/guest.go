@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/harness"
@@ -93,6 +94,20 @@ func Servers(turn harness.Turn) (map[string]harness.MCPServer, error) {
 		}
 	}
 	return turn.Servers, nil
+}
+
+// OpenLeft opens what an agent may have put at a path, if it is a regular file. A
+// pipe would keep its reader waiting for ever.
+func OpenLeft(path string) (*os.File, os.FileInfo, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, nil, errors.Join(fmt.Errorf("%s is not a regular file", path), err, f.Close())
+	}
+	return f, info, nil
 }
 
 // A Folder is files by name. Each is a string, another Folder, or a value to be

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -129,11 +130,15 @@ func (l *Login) Sync() error {
 	if l == nil {
 		return nil
 	}
-	info, err := os.Stat(l.link)
-	if err != nil || l.seen != nil && os.SameFile(info, l.seen) && info.ModTime().Equal(l.seen.ModTime()) {
-		return nil // signed out, or unchanged
+	f, info, err := OpenLeft(l.link)
+	if err != nil {
+		return nil // signed out
 	}
-	data, err := os.ReadFile(l.link)
+	defer f.Close()
+	if l.seen != nil && os.SameFile(info, l.seen) && info.ModTime().Equal(l.seen.ModTime()) {
+		return nil
+	}
+	data, err := io.ReadAll(io.LimitReader(f, 1<<20))
 	if err != nil || !gjson.ValidBytes(data) {
 		return nil // half written: the next call sees the rest
 	}
