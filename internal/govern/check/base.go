@@ -32,8 +32,9 @@ func (s *session) onBase(ctx context.Context, cmd policy.Command) (BaseRun, erro
 	if err != nil {
 		return BaseRun{}, err
 	}
-	// A failure may have been the machine's, so a fresh check takes it again.
-	if kept != nil && (!s.Fresh || kept.Status == Passed) {
+	// A failure may have been the machine's, so a fresh check takes it again. One
+	// for want of a grant or a program surely was.
+	if kept != nil && !kept.hindered() && (!s.Fresh || kept.Status == Passed) {
 		return *kept, nil
 	}
 	var run BaseRun
