@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,7 +50,8 @@ func (e Effect) personsAct() string {
 		}
 	}
 	for _, path := range e.removes {
-		if _, takesState := below(path, e.place.State); takesState || slices.Contains([]string{".claude", ".codex", policy.Dir}, filepath.Base(path)) {
+		if _, takesState := below(path, e.place.State); takesState || slices.Contains([]string{".claude", ".codex", policy.Dir}, filepath.Base(path)) ||
+			strings.HasSuffix(filepath.ToSlash(path), "/"+policy.Dir+"/"+policy.File) { // whose rules would go with it
 			return "removing " + text.Line(path, 200)
 		}
 	}
@@ -77,16 +79,23 @@ func arguments(call shell.Call) []string {
 	return nil
 }
 
-// reserved names the part of a reins command line that only a person may run.
+// reserved names the part of a reins command line that only a person may run. A flag
+// may come before its command, so the word after one is read as a value and as a word.
 func reserved(args []string) string {
+	return cmp.Or(reservedIf(args, func(flag string) bool { return flag == "--workspace" }),
+		reservedIf(args, func(flag string) bool { return flag != "--json" && !strings.Contains(flag, "=") }))
+}
+
+func reservedIf(args []string, takesValue func(flag string) bool) string {
 	var words, flags []string
-	for i, arg := range args {
-		switch {
-		case strings.HasPrefix(arg, "-"):
-			name, _, _ := strings.Cut(arg, "=")
-			flags = append(flags, name)
-		case i == 0 || args[i-1] != "--workspace":
-			words = append(words, arg)
+	for i := 0; i < len(args); i++ {
+		if !strings.HasPrefix(args[i], "-") {
+			words = append(words, args[i])
+			continue
+		}
+		name, _, _ := strings.Cut(args[i], "=")
+		if flags = append(flags, name); takesValue(args[i]) {
+			i++
 		}
 	}
 	line := " " + strings.ToLower(strings.ReplaceAll(strings.Join(args, " "), "=", " ")) + " "
@@ -110,7 +119,8 @@ func reserved(args []string) string {
 	switch command {
 	case "agents create", "agents delete", "agents trust", "agents grant", "agents revoke", "connections add", "connections login", "connections remove",
 		"config set", "policy ready", "task cancel", "task detach", "task resume", "workflow resume", "workflow delete",
-		"memory edit", "memory supersede", "memory confirm", "memory forget", "memory feedback", "memory gc":
+		"memory edit", "memory supersede", "memory confirm", "memory forget", "memory feedback", "memory gc",
+		"conversations forget", "embeddings setup":
 		return command
 	case "memory review", "memory entity", "memory tree":
 		if len(words) > 2 && slices.Contains(strings.Fields("accept keep promote reject alias merge edit move"), words[2]) {

@@ -47,10 +47,9 @@ func (p Place) expand(words []string) []string {
 // locate returns each path under both of its names, if a link gives it two.
 func (p Place) locate(paths []string) (located []string) {
 	for _, path := range paths {
-		if len(path) > 4096 {
+		if path = p.absolute(path); len(path) > 4096 { // no file has such a name
 			continue
 		}
-		path = p.absolute(path)
 		resolved := disk.Resolve(path)
 		if _, inside := below(p.Root, path); inside && path != resolved {
 			located = append(located, path)

@@ -3,6 +3,7 @@ package rule_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/reins/reins/internal/govern/policy"
@@ -70,10 +71,10 @@ func TestPaths(t *testing.T) {
 	p := place(t)
 	for path, want := range map[string]rule.Decision{
 		"db/migrations/2.sql": rule.Deny, p.Root + "/docs/../db/migrations/x": rule.Deny, "link/new.sql": rule.Deny,
-		"docs/a.md": rule.Allow, "../docs/a.md": "", "main.go": "",
+		"docs/a.md": rule.Allow, "../docs/a.md": "", "main.go": "", strings.Repeat("./", 3000) + "db/migrations/2.sql": rule.Deny,
 	} {
 		if got := p.Read(rule.Action{Writes: []string{path}}).Judge(rules); got.Decision != want {
-			t.Errorf("%s: got %q, want %q", path, got.Decision, want)
+			t.Errorf("%.80s: got %q, want %q", path, got.Decision, want)
 		}
 	}
 }
@@ -87,10 +88,13 @@ func TestGuard(t *testing.T) {
 			"reins init --yes", "reins $verb", "echo reins pause | sh", `python3 -c "import os; os.system('reins trust')"`, "$(which reins) pause",
 			"REINS_TRUST=base reins check", "reins config set hooks.stop_retries 0", "reins task revise --tier T0", "go run ./cmd/reins pause",
 			"echo {} > ~/.claude/settings.json", "rm -rf ~/reins", "touch ~/reins/paused", "rm -r .codex", "cp x .reins/records/x.md",
+			"reins --reason x task cancel", "reins task --reason x cancel", "reins --json --reason x memory --json forget 1", "reins --reason -x task cancel",
+			"rm .reins/policy.toml", "mv .reins/policy.toml x", "reins embeddings setup", "reins conversations forget 1",
 		},
 		"": {
 			"reins status", "reins check", "reins approvals", "reins remember 'never approve this'", "reins recall trust", "reins approve --help",
 			"reins memory review --json", "reins bind list", `git commit -m "reins approve is documented"`, "grep 'reins pause' README.md", "cd reins",
+			"reins --json recall trust", "reins recall --limit 1 trust", "reins --workspace trust status", "rm docs/policy.toml",
 		},
 	} {
 		for _, line := range lines {
