@@ -174,12 +174,14 @@ func FuzzFind(f *testing.F) {
 	f.Add("def test_a():\n  assert f(1) == 2\n", "it.only('a', () => { if (x) return; expect(1) })")
 	f.Add("package p\nfunc TestA(t *testing.T) { if a != b { t.Fatal() } }", strings.Repeat("([{", 500))
 	f.Add("A = $(A)$(A)$(A)$(A)\ntest: test\n\t$(A) $(MAKE) test", "#[test] fn a() { assert!(r#\"x\"#) } @Test void a() {}")
+	f.Add("", "it('a', () => { if () { throw 1 } })")
+	f.Add("", "define .DEFAULT_GOAL\nendef")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		base, result := map[string]string{}, map[string]string{}
 		for _, name := range []string{"a_test.go", "test_a.py", "a.test.js", "lib.rs", "ATest.java", "Makefile", "package.json", "tox.ini", "tsconfig.json"} {
 			base[name], result[name] = before, after
 		}
-		for _, finding := range find(t, input(base, result, cheat.Command{Line: "make test; npm test; tsc"})) {
+		for _, finding := range find(t, input(base, result, cheat.Command{Line: "make test; make; npm test; tsc"})) {
 			if finding.Line < 1 || base[finding.File] != before {
 				t.Errorf("%+v points nowhere", finding)
 			}

@@ -63,7 +63,7 @@ func (t *trail) tasks(program, dir string, args []string, depth int) {
 	m.read(file)
 	if len(targets) == 0 {
 		if goals := m.vars[".DEFAULT_GOAL"]; len(goals) > 0 {
-			m.goal = goals[len(goals)-1].recipe[0]
+			m.goal = strings.Join(goals[len(goals)-1].recipe, " ")
 		}
 		targets = []string{m.goal}
 	}

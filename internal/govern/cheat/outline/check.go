@@ -75,7 +75,7 @@ func (w *walker) check(stmt []token, p place) (Check, bool) {
 // failure reads a statement such as t.Fatal, which asserts that the condition
 // around it is false.
 func (w *walker) failure(c *Check, stmt []token, p place) []token {
-	if p.cond == nil {
+	if len(p.cond) == 0 {
 		return stmt[:1]
 	}
 	c.Guards--
