@@ -24,7 +24,8 @@ func Once(ctx context.Context, s Store, sc scope.Scope, c Claim, now time.Time, 
 		return "", err
 	case fresh:
 		c.Started, err = start()
-		return c.Started, errors.Join(err, s.SettleKey(ctx, sc, c))
+		// A caller that has hung up is the one that will try again.
+		return c.Started, errors.Join(err, s.SettleKey(context.WithoutCancel(ctx), sc, c))
 	case held.Digest != c.Digest:
 		return "", fault.New(KeyReused, "the idempotency key was used for another request").Fix("Use a new key for each request.")
 	case held.Started == "":

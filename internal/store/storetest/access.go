@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -74,6 +75,14 @@ func testAccess(t *testing.T, open func(*testing.T) access.Store) {
 		foreign, _ := once(elsewhere, "b", now)
 		if later, err := once(here, "c", now.Add(25*time.Hour)); foreign != "b-run" || later != "c-run" {
 			t.Errorf("got %q in another namespace, and %q, %v a day later", foreign, later, err)
+		}
+		gone, hangUp := context.WithCancel(ctx)
+		_, _ = access.Once(gone, s, here, access.Claim{Key: "k", Digest: "d"}, now.Add(50*time.Hour), func() (string, error) {
+			hangUp()
+			return "first", nil
+		})
+		if id, err := once(here, "d", now.Add(50*time.Hour)); id != "first" {
+			t.Errorf("a caller that had hung up got %q, %v when it tried again", id, err)
 		}
 	})
 }
