@@ -9,6 +9,7 @@ import (
 // `reins maintain`. What is not done when it stops stays queued.
 type Background struct {
 	mu      sync.Mutex
+	stopped bool
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -18,11 +19,11 @@ type Background struct {
 func (b *Background) Drain(ctx context.Context, q Queue, warn func(error)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.stopped {
+		return
+	}
 	if b.life == nil {
 		b.life, b.end = context.WithCancel(context.WithoutCancel(ctx))
-	}
-	if b.life.Err() != nil {
-		return
 	}
 	b.running.Go(func() {
 		if _, err := q.Drain(b.life); err != nil && b.life.Err() == nil {
@@ -34,7 +35,7 @@ func (b *Background) Drain(ctx context.Context, q Queue, warn func(error)) {
 // Stop ends the work under way and waits for it. Call it before the stores close.
 func (b *Background) Stop() {
 	b.mu.Lock()
-	if b.life != nil {
+	if b.stopped = true; b.life != nil {
 		b.end()
 	}
 	b.mu.Unlock()

@@ -124,3 +124,15 @@ func TestAnInterruptedJobIsNotAFailure(t *testing.T) {
 		t.Errorf("%+v, %v", jobs, err)
 	}
 }
+
+func TestNothingDrainsAfterStop(t *testing.T) {
+	q := newQueue(t, func(context.Context, scope.Scope, string) error {
+		t.Error("a job ran")
+		return nil
+	})
+	add(t, q, "late")
+	var b job.Background
+	b.Stop()
+	b.Drain(t.Context(), q, func(err error) { t.Error(err) })
+	job.Wait(&b)
+}

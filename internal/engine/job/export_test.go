@@ -1,0 +1,4 @@
+package job
+
+// Wait returns once b's drains have ended by themselves.
+func Wait(b *Background) { b.running.Wait() }
