@@ -34,7 +34,7 @@ func toolGroups(p harness.Permissions, shell bool) []toolGroup {
 		{[]string{"Edit", "Write", "NotebookEdit"}, p.Write, "--write"},
 		{[]string{"Bash"}, shell, "a working sandbox (see `reins doctor`)"},
 		{[]string{"WebFetch", "WebSearch"}, p.Network == harness.NetworkFull, "--network full"},
-		{[]string{"Agent"}, p.Subagents, "--subagents"},
+		{[]string{"Agent"}, p.Subagents, "--allow-subagents"},
 	}
 }
 

@@ -60,8 +60,21 @@ func grep(ctx context.Context, b *toolbox, in gjson.Result) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var paths []string
-	lines := map[string][]string{}
+	var found []string
+	for size := 0; listing != "" && size <= b.room; { // what is hidden takes no room
+		var paths []string
+		var lines map[string][]string
+		paths, lines, listing = b.matches(path, listing)
+		for _, file := range b.readable(ctx, paths) {
+			found, size = append(found, lines[file]...), size+len(strings.Join(lines[file], "\n"))+1
+		}
+	}
+	return b.page(found), nil
+}
+
+// matches takes about a result's worth of lines from a listing of findLines, by file.
+func (b *toolbox) matches(path, listing string) (paths []string, lines map[string][]string, rest string) {
+	lines = map[string][]string{}
 	for size := 0; listing != "" && size <= b.room; {
 		var file, line string
 		if strings.ContainsRune(listing, 0) {
@@ -75,11 +88,7 @@ func grep(ctx context.Context, b *toolbox, in gjson.Result) (string, error) {
 		line = b.relative(file) + ":" + shorten(strings.Replace(strings.TrimSuffix(line, "\r"), "\x00", ":", 1), 300)
 		lines[file], size = append(lines[file], line), size+len(line)+1
 	}
-	var found []string
-	for _, file := range b.readable(ctx, paths) {
-		found = append(found, lines[file]...)
-	}
-	return b.page(found), nil
+	return paths, lines, listing
 }
 
 // readable drops the files that Read may not show, so that a search does not either.

@@ -70,6 +70,14 @@ func TestSearchTools(t *testing.T) {
 	)
 }
 
+func TestHiddenMatchesLeaveRoomForOthers(t *testing.T) {
+	r := newRig(t)
+	r.DenyTools = []string{"Read(hidden)"}
+	r.plant("work/hidden", strings.Repeat("needle\n", maxResult/4))
+	r.plant("work/shown", "needle\n")
+	r.steps(step{"Grep", object{"pattern": "needle"}, "shown:1:needle"})
+}
+
 func TestFileToolsActInsideTheSandbox(t *testing.T) {
 	r := newRig(t)
 	r.plant("user/.ssh/id_ed25519", "planted-secret")
