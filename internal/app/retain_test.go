@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -30,13 +31,14 @@ type diary struct {
 	*app.App
 	home, dir string
 	ahead     time.Duration
+	puppet    puppet
 }
 
 func newDiary(t *testing.T, settings ...string) *diary {
 	d := &diary{T: t, home: t.TempDir(), dir: t.TempDir()}
 	var err error
 	d.App, err = app.New(app.Options{
-		Home: d.home, Dir: d.dir, Harnesses: []harness.Harness{scribe{}},
+		Home: d.home, Dir: d.dir, Harnesses: []harness.Harness{scribe{}, &d.puppet},
 		Environ: append(settings, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "REINS_SANDBOX_MODE=off", "REINS_BACKGROUND=off"),
 		Now:     func() time.Time { return time.Now().Add(d.ahead) },
 		Warn:    func(err error) { t.Error(err) },
@@ -198,6 +200,9 @@ func TestWorkThatNobodyTookUpAges(t *testing.T) {
 	if _, err := d.DeleteRun(ctx, lone.RunID, false); !fault.Is(err, fault.Conflict) {
 		t.Errorf("deleting unapplied work: %v", err)
 	}
+	if _, err := d.Submit(ctx, harness.Request{Task: "go on", Continue: lone.RunID, Permissions: harness.Permissions{Write: true}}); !fault.Is(err, fault.Conflict) {
+		t.Errorf("continuing work whose worktree is gone: %v", err)
+	}
 	if _, err := d.DeleteWorkflow(ctx, won.ID, false); !fault.Is(err, fault.Conflict) {
 		t.Errorf("deleting an unapplied winner: %v", err)
 	}
@@ -211,6 +216,33 @@ func TestWorkThatNobodyTookUpAges(t *testing.T) {
 	}
 	if size := d.size(); size["runs"] != 1 {
 		t.Errorf("more than the unapplied run is left: %v", size)
+	}
+}
+
+func TestADelegateAgesWithItsCoordinator(t *testing.T) {
+	d, ctx := newDiary(t, "REINS_RETENTION_WORK_DAYS=1", "REINS_RETENTION_HISTORY_DAYS=2"), t.Context()
+	e, err := app.Engines(d.App, ctx)
+	d.check(err)
+	r, err := d.Submit(ctx, harness.Request{Task: "lead", Harness: "puppet", Isolate: true})
+	d.check(err)
+	d.puppet.act = func(ctx context.Context) error {
+		part := harness.Request{Task: "write", Harness: "scribe", Permissions: harness.Permissions{Write: true}}
+		child, err := e.Runs.Delegate(ctx, r.RunID, part, run.Under{})
+		if err == nil {
+			_, err = e.Runs.Execute(ctx, child.RunID, nil)
+		}
+		return err
+	}
+	_, err = d.Approve(ctx, r.ApprovalID, "me")
+	d.check(err)
+	if r, err = d.Execute(ctx, r.RunID, nil); err != nil || d.apply(r).Edits != run.Applied {
+		t.Fatal(r.Error, err)
+	}
+	for range 3 {
+		d.sleep(oneDay)
+	}
+	if size := d.size(); size["runs"]+size["state/snapshots/holds"] > 0 {
+		t.Errorf("left: %v", size)
 	}
 }
 

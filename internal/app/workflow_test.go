@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,6 +26,45 @@ func (scribe) Prepare(context.Context, harness.Turn) (harness.Launch, error) {
 
 func (scribe) Run(_ context.Context, turn harness.Turn) (harness.Reply, error) {
 	return harness.Reply{}, os.WriteFile(filepath.Join(turn.Dir, "note"), []byte(turn.Model), 0o644)
+}
+
+// A puppet does what its test says.
+type puppet struct {
+	scribe
+	act func(context.Context) error
+}
+
+func (*puppet) Name() string { return "puppet" }
+
+func (p *puppet) Run(ctx context.Context, _ harness.Turn) (harness.Reply, error) {
+	return harness.Reply{}, p.act(ctx)
+}
+
+// A step that was sent to a worker outlives the process that owned its workflow.
+func TestCancelStopsAStepThatOutlivedItsWorkflow(t *testing.T) {
+	d := newDiary(t)
+	ctx, stop := context.WithCancel(t.Context())
+	var step sync.WaitGroup
+	defer step.Wait()
+	defer stop()
+	begun := make(chan struct{})
+	d.puppet.act = func(ctx context.Context) error { close(begun); <-ctx.Done(); return ctx.Err() }
+	req := harness.Request{Task: "wait", Harness: "puppet"}
+	r, err := d.Submit(ctx, req)
+	d.check(err)
+	step.Go(func() { _, _ = d.Execute(ctx, r.RunID, nil) })
+	<-begun
+
+	e, err := app.Engines(d.App, ctx)
+	d.check(err)
+	w, err := d.SubmitWorkflow(ctx, workflow.Spec{Kind: workflow.KindPlan, Task: "wait", Stages: []workflow.Stage{{Request: req}}})
+	d.check(err)
+	w.Status, w.Steps = harness.Interrupted, []workflow.Step{{Name: "puppet", RunID: r.RunID}}
+	d.check(e.Store.ChangeWorkflow(ctx, e.Runs.User, workflow.Change{Workflow: w}))
+
+	if w, err = e.Cancel(ctx, w); err != nil || w.Status != harness.Canceled || w.Runs[0].Status != harness.Canceled {
+		t.Errorf("the workflow is %s and its step %s: %v", w.Status, w.Runs[0].Status, err)
+	}
 }
 
 func TestOldLosersAreSwept(t *testing.T) {

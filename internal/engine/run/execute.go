@@ -53,7 +53,7 @@ func (e *Engine) ExecuteWatched(ctx context.Context, id string, watch Watch) (Ru
 	if err != nil {
 		return Run{}, err
 	}
-	defer func() { e.disown(r) }()
+	defer func() { e.Disown("run-"+id, r.Status.Ended()) }()
 	if r.Sent() {
 		r, err = e.follow(ctx, r, watch)
 	} else {

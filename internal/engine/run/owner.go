@@ -25,7 +25,6 @@ func (e *Engine) lockFile(name string) (*flock.Flock, error) {
 }
 
 func (e *Engine) own(id string, write func() error) error { return e.Own("run-"+id, write) }
-func (e *Engine) disown(r Run)                            { e.Disown("run-"+r.RunID, r.Status.Ended()) }
 
 // Own makes the write that gives this process a run or a workflow, which name
 // stands for. The lock is shared, so that either can pass to a detached process
@@ -100,7 +99,7 @@ func release(lock *flock.Flock, remove bool) {
 // Detach has start launch another process that will execute a queued run, and
 // keeps the run alive until that process has taken it.
 func (e *Engine) Detach(ctx context.Context, r Run, start func() error) (Run, error) {
-	defer e.disown(r)
+	defer e.Disown("run-"+r.RunID, false)
 	if r.Sent() && !r.needsFollower() {
 		return r, nil
 	}

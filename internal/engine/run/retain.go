@@ -30,7 +30,8 @@ func (e *Engine) Shelve(ctx context.Context, before time.Time) error {
 		switch precious, lookErr := e.precious(ctx, thread); {
 		case precious || lookErr != nil:
 			err = errors.Join(err, lookErr)
-		case slices.ContainsFunc(thread, func(r Run) bool { return r.Edits == Unapplied }):
+		// A delegate's edits are a part of its parent's.
+		case slices.ContainsFunc(thread, func(r Run) bool { return r.Edits == Unapplied && r.ParentID == "" }):
 			err = errors.Join(err, e.vacate(ctx, thread))
 		default:
 			err, released = errors.Join(err, e.shelve(ctx, thread)), true
@@ -83,7 +84,9 @@ func (e *Engine) vacate(ctx context.Context, thread []Run) error {
 	if !slices.ContainsFunc(thread, func(r Run) bool { return r.Worktree != "" || r.State.Session != "" }) {
 		return nil
 	}
-	_, err := e.mark(ctx, last, func(r *Run) { r.Worktree, r.State.Session, r.State.Vacated = "", "", r.Worktree != "" })
+	_, err := e.mark(ctx, last, func(r *Run) {
+		r.Worktree, r.State.Session, r.State.Vacated = "", "", r.State.Vacated || r.Worktree != ""
+	})
 	return err
 }
 

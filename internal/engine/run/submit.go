@@ -143,8 +143,8 @@ func (e *Engine) inherit(ctx context.Context, r *Run, req *harness.Request) erro
 	switch {
 	case earlier.Edits == Discarded:
 		return fault.New(fault.Conflict, "the worktree of run %s was discarded, so it cannot be continued", earlier.RunID).Fix("Start a new run.")
-	case earlier.Sent() && earlier.Worktree == "" && earlier.Edits == Unapplied:
-		return fault.New(fault.Conflict, "the worktree of run %s was on a worker", earlier.RunID).Fix("`reins apply %s` first, then continue with --write.", earlier.RunID)
+	case (earlier.Sent() || earlier.Request.Isolate) && earlier.Worktree == "" && earlier.Edits == Unapplied:
+		return fault.New(fault.Conflict, "the edits of run %s are in no folder here", earlier.RunID).Fix("`reins apply %s` first, then continue with --write.", earlier.RunID)
 	case req.Isolate && earlier.Worktree == "":
 		return fault.New(fault.Usage, "run %s was not isolated, and its session belongs to its folder", earlier.RunID).
 			Fix("Use --write, or start a new run.")

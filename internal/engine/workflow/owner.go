@@ -68,6 +68,12 @@ func (e *Engine) Cancel(ctx context.Context, w Workflow) (_ Workflow, err error)
 		} else if w.Status != harness.Interrupted {
 			return w, nil
 		}
+		for i, r := range w.Runs { // one that was sent to a worker has outlived the crash
+			if w.Runs[i], err = e.Runs.Cancel(ctx, r); err != nil {
+				return w, err
+			}
+		}
+		w.total()
 		w.end(harness.Canceled, canceled(w.ID), e.Runs.Now())
 		// A conflict means that it was approved or resumed just now; its owner will see the mark.
 		if w, err = e.change(ctx, Change{Workflow: w, Decide: decided}); !fault.Is(err, fault.Conflict) {
