@@ -52,12 +52,16 @@ func (r Run) endedBefore(t time.Time) bool { return r.Status.Ended() && r.EndedA
 // precious reports whether the folders of a thread, newest first, have the only
 // copy of some work.
 func (e *Engine) precious(ctx context.Context, thread []Run) (bool, error) {
-	last := thread[0]
-	if made, _ := os.ReadDir(e.scratchDir(last)); len(made) > 0 {
+	if made, _ := os.ReadDir(e.scratchDir(thread[0])); len(made) > 0 {
 		return true, nil
 	}
+	return e.preciousWorktree(ctx, thread)
+}
+
+// preciousWorktree is [Engine.precious] for the worktree alone.
+func (e *Engine) preciousWorktree(ctx context.Context, thread []Run) (bool, error) {
 	i := slices.IndexFunc(thread, func(r Run) bool { return r.Worktree != "" })
-	if i < 0 || !disk.Exists(e.worktreeDir(last)) {
+	if i < 0 || !disk.Exists(e.worktreeDir(thread[0])) {
 		return false, nil
 	}
 	r := thread[i]

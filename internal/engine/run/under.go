@@ -187,7 +187,7 @@ func (e *Engine) Shed(ctx context.Context, r Run) (Run, error) {
 	if err != nil || len(thread) != 1 {
 		return r, err
 	}
-	if precious, err := e.precious(ctx, thread); err != nil || precious {
+	if precious, err := e.preciousWorktree(ctx, thread); err != nil || precious {
 		return r, err
 	}
 	if err := e.removeWorktree(ctx, r); err != nil {
