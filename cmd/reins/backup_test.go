@@ -26,11 +26,13 @@ func TestBackupOutlivesTheHome(t *testing.T) {
 	// The backup is made while another process writes.
 	writer := r.command("ingest", r.transcript("s", 5000))
 	r.check(writer.Start())
-	made := r.ok("backup", "..")
+	made := r.ok("backup", "../backups/")
 	r.check(writer.Wait())
 	records := r.ok("memory", "list").Get("records.#.id")
 	archive := made.Get("path").Str
 	r.equal("what it holds", made.Get("[keys,holds.runs,holds.records]"), "[true,1,2]") // the run left a record too
+	r.equal("its folder", filepath.Base(filepath.Dir(archive)), "backups")
+	r.fails("not_found", "restore", filepath.Dir(archive))
 	r.fails("conflict", "backup", archive)
 	r.ok("backup", "--no-keys", "../bare")
 	if names := r.sh("tar tzf ../bare"); strings.Contains(names, "key") || strings.Contains(names, "config.toml") {

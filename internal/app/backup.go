@@ -61,7 +61,8 @@ func (a *App) enter(ctx context.Context) error {
 }
 
 // Backup writes all that every user of this home has to a new file, or to one
-// with a dated name if path is a folder. Others may go on working meanwhile.
+// with a dated name if path is a folder or ends in a slash. Others may go on
+// working meanwhile.
 func (a *App) Backup(ctx context.Context, path string, keys bool) (b Backup, err error) {
 	if err := cmp.Or(a.requirePerson("make a backup"), a.makeHome()); err != nil {
 		return b, err
@@ -90,6 +91,11 @@ func (a *App) Backup(ctx context.Context, path string, keys bool) (b Backup, err
 }
 
 func (a *App) backupPath(path string) (string, error) {
+	if path != "" && os.IsPathSeparator(path[len(path)-1]) {
+		if err := os.MkdirAll(path, 0o700); err != nil {
+			return "", fault.New(fault.Unavailable, "cannot make the folder %s: %w", path, err).Fix("Name a folder that you can write to.")
+		}
+	}
 	path, err := filepath.Abs(path)
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
 		path = filepath.Join(path, a.now().Format("reins-20060102-150405.tar.gz"))
@@ -163,7 +169,10 @@ func (a *App) Restore(ctx context.Context, path string, dryRun bool) (b Backup, 
 		return b, err
 	}
 	f, err := os.Open(path)
-	if info, statErr := os.Stat(path); errors.Is(err, fs.ErrNotExist) || statErr == nil && info.IsDir() {
+	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+		f.Close()
+		return b, fault.New(fault.NotFound, "%s is a folder", path).Fix("Name one archive in it, as `reins backup` wrote it.")
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return b, fault.New(fault.NotFound, "there is no file %s", path).Fix("Name a file that `reins backup` wrote.")
 	} else if err != nil {
 		return b, err

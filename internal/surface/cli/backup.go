@@ -17,9 +17,10 @@ func (c *cli) backupCommand() *cobra.Command {
 		Short: "Write runs, memory, settings and keys to one archive",
 		Long: `Write runs, memory, snapshots, settings and keys to one archive, with checksums.
 
-Agents may go on working meanwhile. In a folder, the archive gets a dated name.
-It is not encrypted, so keep it as you would keep a private key.`,
-		Example: "  reins backup ~/backups\n  reins backup --no-keys /tmp/reins.tar.gz",
+Agents may go on working meanwhile. In a folder, the archive gets a dated name;
+a name that ends in a slash is a folder, and is made if it is missing.
+The archive is not encrypted, so keep it as you would keep a private key.`,
+		Example: "  reins backup ~/backups/\n  reins backup --no-keys /tmp/reins.tar.gz",
 		Args:    cobra.ExactArgs(1),
 	}
 	noKeys := cmd.Flags().Bool("no-keys", false, "leave out the keys, the logins and config.toml")
