@@ -47,7 +47,9 @@ func (m *matcher) speaksOf(r memory.Record) bool {
 		return true
 	}
 	warned := said.withoutAdvice()
-	return slices.ContainsFunc(m.calls, func(c call) bool { return m.names(warned, c, len(warned) < len(said)) })
+	return slices.ContainsFunc(m.calls, func(c call) bool {
+		return m.names(warned, c, len(warned) < len(said) || said.opensWithOtherThan(c.program))
+	})
 }
 
 // A phrase is words in their order.
@@ -106,6 +108,12 @@ func (p phrase) mentions(q phrase, accept func(before, after phrase) bool) bool 
 
 func (p phrase) forbids() bool {
 	return slices.ContainsFunc(p, func(w words.Word) bool { return text.Among(" not never no avoid instead rather ", w.Text) })
+}
+
+// opensWithOtherThan reports whether p begins by recommending something else, as
+// "Use pnpm; npm breaks it" does for npm.
+func (p phrase) opensWithOtherThan(program string) bool {
+	return len(p) > 2 && text.Among(" use prefer ", p[0].Text) && p[1].Term != "" && p[1].Text != program
 }
 
 // withoutAdvice drops what a record recommends, as in "npm breaks it; use pnpm",

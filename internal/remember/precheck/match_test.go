@@ -25,6 +25,8 @@ func TestWhichCommandsARecordSpeaksOf(t *testing.T) {
 		},
 		{"Never use npm in this repository.", []string{"npm ci", "npm test"}, []string{"pnpm test", "grep npm README.md"}},
 		{"npm corrupts the lockfile, so use pnpm.", []string{"npm install"}, []string{"pnpm install"}},
+		{"Use pnpm; npm rewrites the lockfile", []string{"npm install"}, []string{"pnpm install"}},
+		{"Use npm workspaces with care.", nil, []string{"npm test"}},
 		{"Docker images are large.", nil, []string{"docker ps"}},
 		{"This repo uses pnpm, not npm.", []string{"npm install"}, []string{"pnpm install"}},
 		{
