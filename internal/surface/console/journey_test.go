@@ -117,6 +117,10 @@ func TestLaunchOffersWhatTheHarnessCanDo(t *testing.T) {
 		t.Error("the network is offered to a harness that has none")
 	}
 	b.see("select", "pi (not set up)")
+	b.click("summary", "More options")
+	b.click("button", "Fetch models")
+	b.until("the service's model", `() => document.querySelector("[name=model]").list.innerHTML.includes("brand-new-model")`)
+	b.click("#notice button", "")
 
 	b.click(".switch label", "Race")
 	b.fill("#task", "Fix the discount")

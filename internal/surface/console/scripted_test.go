@@ -6,14 +6,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/app"
+	"github.com/reins/reins/internal/host/llm"
 )
 
 // TestMain lets the test binary be the process that a server hands work to.
@@ -52,6 +56,19 @@ func scriptedAgents() []harness.Harness {
 
 func (s scripted) Name() string                       { return s.name }
 func (s scripted) Capabilities() harness.Capabilities { return s.can }
+
+// catalog stands in for a service's list of models until the tests end.
+var catalog = sync.OnceValue(func() *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data": [{"id": "brand-new-model"}]}`)
+	}))
+})
+
+func (scripted) Catalogs() []llm.Catalog {
+	var c llm.Catalog
+	c.BaseURL = catalog().URL
+	return []llm.Catalog{c}
+}
 
 func (s scripted) Prepare(context.Context, harness.Turn) (harness.Launch, error) {
 	return harness.Launch{Model: s.model, Billing: harness.Billing{Kind: "none", Source: "a script"}}, nil

@@ -268,7 +268,7 @@ function fitLaunch(form) {
 		part.hidden = !inMode(part) || (needs !== undefined && !able(needs)) || (onlyEdits !== undefined && !edits);
 	}
 	for (const field of /** @type {Field[]} */ (all("[name], button", form))) field.disabled = Boolean(field.closest("[hidden], [data-unready]"));
-	for (const button of /** @type {HTMLButtonElement[]} */ (all("button", form))) button.type = button.hidden ? "button" : "submit";
+	for (const button of /** @type {HTMLButtonElement[]} */ (all("button[data-api]", form))) button.type = button.hidden ? "button" : "submit";
 	/** @type {Field} */ (one("[name=verify]", form)).required = mode === "race";
 	/** @type {Field} */ (one("[name=kind]", form)).value = mode === "run" ? "" : mode;
 	one("[name=model]", form).setAttribute("list", `models-${chosen[0]?.getAttribute("value")}`);
@@ -292,6 +292,19 @@ async function inspectHarnesses(form) {
 	}
 }
 
+/** Suggests the models that the chosen harness's service lists, beside its own. */
+async function fetchModels() {
+	const field = /** @type {HTMLInputElement} */ (one("form.launch [name=model]"));
+	const harness = /** @type {Field} */ (one("form.launch select[name=harness]")).value;
+	if (!field.list) return notify("bad", "There is no harness to ask", "Choose one that is set up.");
+	const suggestions = field.list;
+	const answer = await call(`GET /api/models?live=true&harness=${encodeURIComponent(harness)}`);
+	if (!answer) return;
+	suggestions.replaceChildren(...answer.models.map((/** @type {JSONObject} */ model) => new Option(model.name)));
+	notify("good", `Models of ${harness}: ${answer.models.length}`);
+	field.focus();
+}
+
 // Keys
 
 /** @type {Record<string, () => void>} */
@@ -302,6 +315,7 @@ const actions = {
 		dataset.theme = dark ? "light" : "dark";
 		document.cookie = `reins_theme=${dataset.theme}; path=/; max-age=31536000; samesite=strict`;
 	},
+	models: fetchModels,
 	help: () => /** @type {HTMLDialogElement} */ (one("#help"))?.showModal(),
 	dismiss: () => void (one("#notice .note").hidden = true),
 };
