@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -90,10 +89,14 @@ func (a *App) addLiveModels(ctx context.Context, reports []HarnessReport) error 
 		}
 	}
 	wg.Wait()
-	if err = errors.Join(failures...); err == nil || len(reports) == 1 {
+	if len(reports) == 1 {
 		return failures[0]
 	}
-	a.warn(err)
+	for _, err := range failures {
+		if err != nil {
+			a.warn(err)
+		}
+	}
 	return nil
 }
 

@@ -42,7 +42,7 @@ func (c Catalog) Models(ctx context.Context) ([]string, error) {
 		err = errors.New("the answer is no list")
 	}
 	if err != nil {
-		return nil, fault.New(harness.ProviderFailed, "the models could not be listed: %w", err).Fix("Check the base URL. Some servers keep no list.")
+		return nil, fault.New(harness.ProviderFailed, "the models could not be listed: %w", err).Fix("Check the network and the base URL. Some servers keep no list.")
 	}
 	models := data.Array()
 	slices.SortStableFunc(models, func(a, b gjson.Result) int { return cmp.Compare(b.Get("created").Int(), a.Get("created").Int()) })

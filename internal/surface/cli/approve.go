@@ -154,7 +154,10 @@ func ask[T any](ctx context.Context, c *cli, a *app.App, id string, yes, no deci
 }
 
 func describeApproval(w io.Writer, a approval.Approval) {
-	state := strings.TrimSpace(string(a.Status) + " " + a.Approver)
+	state := string(a.Status)
+	if a.Approver != "" {
+		state += ", decided by " + a.Approver
+	}
 	if a.Status == approval.Pending {
 		state += " until " + a.ExpiresAt.Local().Format(time.DateTime)
 	}

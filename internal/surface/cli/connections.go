@@ -106,7 +106,7 @@ func (c *cli) listConnectedTools(ctx context.Context, a *app.App, args []string)
 			}
 			rows = append(rows, []string{text.Line(t.Name, 60), effect, text.Line(t.Description, 80)})
 		}
-		table(w, rows)
+		table(w, c.unwrapped(rows))
 	})
 }
 

@@ -46,7 +46,7 @@ func (c *cli) conversationsListCommand() *cobra.Command {
 				for _, v := range found {
 					rows = append(rows, []string{text.Line(v.Session, 60), strconv.Itoa(v.Messages), messageTime(v.Started), text.Line(v.Opening, 60)})
 				}
-				table(w, rows)
+				table(w, c.unwrapped(rows))
 			})
 		}),
 	}

@@ -42,7 +42,9 @@ func (c *cli) eventsCommand() *cobra.Command {
 func (c *cli) printRunAndEvents(ctx context.Context, a *app.App, r run.Run) error {
 	p := eventPrinter{out: bufio.NewWriter(c.stdout), json: c.json}
 	if !c.json {
-		return errors.Join(p.stream(ctx, a, r.RunID, 0, 0), c.printRun(ctx, a, r, false))
+		err := p.stream(ctx, a, r.RunID, 0, 0)
+		fmt.Fprintln(c.stdout)
+		return errors.Join(err, c.printRun(ctx, a, r, false))
 	}
 	fields, err := json.Marshal(r)
 	if err != nil {

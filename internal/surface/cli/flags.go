@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// choiceFlag adds a flag that takes one of a few words, in any letter case. *value
-// is its default.
+// choiceFlag adds a flag that takes one of a few words, in any letter case and
+// with - for _. *value is its default.
 func choiceFlag[S ~string](cmd *cobra.Command, value *S, name, usage string, choices ...S) {
 	words := make([]string, len(choices))
 	for i, word := range choices {
@@ -31,7 +31,9 @@ func (c choice[S]) String() string { return string(*c.value) }
 func (choice[S]) Type() string { return "string" }
 
 func (c choice[S]) Set(typed string) error {
-	i := slices.IndexFunc(c.words, func(word string) bool { return strings.EqualFold(word, typed) })
+	i := slices.IndexFunc(c.words, func(word string) bool {
+		return strings.EqualFold(word, typed) || strings.EqualFold(word, strings.ReplaceAll(typed, "-", "_"))
+	})
 	if i < 0 {
 		return fmt.Errorf("choose one of %s", strings.Join(c.words, ", "))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -76,6 +77,10 @@ func (c *cli) modelsCommand() *cobra.Command {
 				return err
 			}
 			return c.print(object{"models": models}, func(w io.Writer) {
+				if len(models) == 0 {
+					fmt.Fprintf(w, "No models are listed. `reins doctor %s` says whether it is ready.\n", strings.Join(args, ""))
+					return
+				}
 				rows := [][]string{{"MODEL", "HARNESS", "$ PER MILLION IN / OUT", "PRICED"}}
 				for _, m := range models {
 					row := []string{m.Name, m.Harness, "unknown", ""}
@@ -83,9 +88,9 @@ func (c *cli) modelsCommand() *cobra.Command {
 						row[1] += " (default)"
 					}
 					if p := m.Price; p != nil {
-						row[2], row[3] = fmt.Sprintf("%g / %g", p.Input, p.Output), p.Source+" "+p.Date
+						row[2], row[3] = fmt.Sprintf("%g / %g", p.Input, p.Output), strings.TrimSpace(filepath.Base(p.Source)+" "+p.Date)
 						if len(p.Peak) > 0 {
-							row[2] += " at peak"
+							row[2] += fmt.Sprintf(", off-peak ×%g", p.OffPeak)
 						}
 					}
 					rows = append(rows, row)

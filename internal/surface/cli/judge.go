@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +72,7 @@ func (c *cli) printJudgments(v judge.Verdict, failure error) error {
 func describeJudgments(w io.Writer, v judge.Verdict) {
 	rows := [][]string{{"RUN", "AGENT", "SCORE", "COST", "TIME", ""}}
 	for _, a := range v.Answers {
-		score, notes := "-", badges(v, a)
+		score, notes := "-", "below target"
 		switch j := a.Judgment; {
 		case a.Skipped != "":
 			notes = "not judged: " + a.Skipped
@@ -82,13 +81,16 @@ func describeJudgments(w io.Writer, v judge.Verdict) {
 		case j.Score == nil:
 			notes = "the judge gave no score"
 		case j.Stale:
-			notes = "stale: the answer has changed"
+			notes = "stale: the answer changed"
 		default:
 			score = strconv.Itoa(*j.Score)
+			if a.MeetsTarget {
+				notes = "meets target"
+			}
 		}
 		rows = append(rows, []string{a.RunID[:8], strings.TrimSpace(a.Harness + " " + a.Model), score, report.Dollars(a.CostUSD), report.Duration(a.DurationMS), notes})
 	}
-	table(w, rows)
+	table(w, fit(rows, 1))
 	for _, a := range v.Answers {
 		if j := a.Judgment; j != nil && j.Score != nil && !j.Stale {
 			fmt.Fprintf(w, "\n%s, by %s: %s\n", a.RunID, j.Model, j.Rationale)
@@ -97,27 +99,29 @@ func describeJudgments(w io.Writer, v judge.Verdict) {
 			}
 		}
 	}
-	fmt.Fprintf(w, "\nThe target is %d of 100. Judging took %s and cost %s, apart from the runs.\n", v.Target, report.Duration(v.JudgeMS), report.Dollars(v.JudgeCostUSD))
-	if v.Withheld != "" && len(v.Answers) > 1 {
-		fmt.Fprintf(w, "Not every badge is given: %s.\n", v.Withheld)
-	}
+	fmt.Fprintf(w, "\nThe target is %d of 100.\nJudging took %s and cost %s, apart from the runs.\n", v.Target, report.Duration(v.JudgeMS), report.Dollars(v.JudgeCostUSD))
+	describeBadges(w, v)
 }
 
-func badges(v judge.Verdict, a judge.Answer) string {
-	notes := []string{"below target"}
-	if a.MeetsTarget {
-		notes[0] = "meets target"
+// describeBadges names the runs that hold each badge, if there were several to choose from.
+func describeBadges(w io.Writer, v judge.Verdict) {
+	if len(v.Answers) < 2 {
+		return
 	}
-	add := func(name string, holders []string) {
-		if len(holders) > 1 {
-			name += " (tied)"
+	badge := func(name string, holders []string) {
+		ids := make([]string, len(holders))
+		for i, id := range holders {
+			ids[i] = id[:8]
 		}
-		if len(v.Answers) > 1 && slices.Contains(holders, a.RunID) {
-			notes = append(notes, name)
+		if len(ids) > 1 {
+			ids[len(ids)-1] += " (tied)"
 		}
+		field(w, name, strings.Join(ids, ", "))
 	}
-	add("most accurate", v.MostAccurate)
-	add("cheapest", v.Cheapest)
-	add("fastest", v.Fastest)
-	return strings.Join(notes, ", ")
+	badge("most accurate", v.MostAccurate)
+	badge("cheapest", v.Cheapest)
+	badge("fastest", v.Fastest)
+	if v.Withheld != "" {
+		fmt.Fprintf(w, "Not every badge is given: %s.\n", v.Withheld)
+	}
 }

@@ -144,6 +144,10 @@ func (c *cli) bindCommand() *cobra.Command {
 				return err
 			}
 			return c.print(object{"bindings": bindings}, func(w io.Writer) {
+				if len(bindings) == 0 {
+					fmt.Fprintln(w, "No checkout is bound. `reins bind --control DIR` binds this one.")
+					return
+				}
 				rows := [][]string{{"ID", "WORKTREE", "CONTROL", "STATE", "ALIAS"}}
 				for _, b := range bindings {
 					rows = append(rows, []string{b.ID, b.Worktree, b.Control, b.State, b.Alias})

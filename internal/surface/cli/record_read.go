@@ -59,7 +59,7 @@ func (c *cli) recordListCommand() *cobra.Command {
 				}
 				rows = append(rows, []string{r.ID, string(r.Destination), string(r.Type), status, record.Gist(r)})
 			}
-			table(w, rows)
+			table(w, c.unwrapped(rows))
 			if list.More {
 				fmt.Fprintln(w, "There are more; --limit 0 lists all.")
 			}

@@ -139,5 +139,5 @@ func nextSteps(r run.Run) string {
 	for i, verb := range verbs {
 		verbs[i] = "reins " + verb + " " + r.RunID[:8]
 	}
-	return strings.Join(verbs, "  |  ")
+	return strings.Join(verbs, "\n")
 }

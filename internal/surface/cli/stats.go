@@ -57,7 +57,7 @@ func describeStats(w io.Writer, s track.Stats) {
 		label := cmp.Or(strings.Join(strings.Fields(r.Day+" "+r.Harness+" "+r.Model), " "), "total")
 		rows = append(rows, []string{label, fmt.Sprint(r.Runs), share(r.Verified, r.Checked), fmt.Sprint(r.FalseClaims), share(r.Escalated, r.Attempts), r.Cost()})
 	}
-	table(w, rows)
+	table(w, fit(rows, 0))
 	if len(s.Records) > 0 {
 		fmt.Fprintln(w)
 		describeRecords(w, s.Records)
@@ -67,28 +67,30 @@ func describeStats(w io.Writer, s track.Stats) {
 		if v.SavedUSD < 0 {
 			verb = "lost"
 		}
-		fmt.Fprintf(w, "\nCascades %s %s: %d cost %s in place of %s.\nThat is %s.\n",
-			verb, text.Dollars(math.Abs(v.SavedUSD)), v.Cascades, text.Dollars(v.SpentUSD), text.Dollars(v.BaselineUSD), v.Basis)
+		fmt.Fprintf(w, "\nCascades (%d) %s about %s: they cost %s in place of %s.\nThat is an estimate at list prices, against the last tier alone.\n",
+			v.Cascades, verb, text.Dollars(math.Abs(v.SavedUSD)), text.Dollars(v.SpentUSD), text.Dollars(v.BaselineUSD))
 	}
 	if n := s.Savings.Unpriced; n > 0 {
-		fmt.Fprintf(w, "\nCascades left out of the savings for want of a price: %d. Name each tier's model, and see `reins models`.\n", n)
+		fmt.Fprintf(w, "\nCascades left out of the savings for want of a price: %d.\nName each tier's model, and see `reins models`.\n", n)
 	}
 }
 
 func describeRecords(w io.Writer, book track.Book) {
-	rows := [][]string{{"KIND", "TIER", "CONFIG", "FAILED", "95% BOUNDS", ""}}
+	rows := [][]string{{"KIND", "TIER", "CONFIG", "FAILED", "95% BOUNDS"}}
+	var notes strings.Builder // below the table, which would wrap with them
 	for _, s := range book {
-		var notes []string
 		if s.Hopeless {
-			notes = append(notes, "hopeless")
+			fmt.Fprintf(&notes, "%.8s is hopeless at %s tasks, so cascades mostly skip it.\n", s.Config, s.Kind)
 		}
 		if d := s.Drift; d != nil {
-			notes = append(notes, fmt.Sprintf("drift: %.0f%% to %.0f%% over %s", 100*d.Older, 100*d.Newer, d.To.Sub(d.From).Round(time.Second)))
+			fmt.Fprintf(&notes, "%.8s drifts at %s tasks: %.0f%% to %.0f%% failed, over %s.\n",
+				s.Config, s.Kind, 100*d.Older, 100*d.Newer, d.To.Sub(d.From).Round(time.Second))
 		}
 		rows = append(rows, []string{
 			string(s.Kind), strings.TrimSuffix(s.Harness+":"+s.Model, ":"), fmt.Sprintf("%.8s", s.Config), fmt.Sprintf("%d/%d", s.Failures, s.Attempts),
-			fmt.Sprintf("%.0f%% to %.0f%%", 100*s.Lower, 100*s.Upper), strings.Join(notes, "; "),
+			fmt.Sprintf("%.0f%% to %.0f%%", 100*s.Lower, 100*s.Upper),
 		})
 	}
-	table(w, rows)
+	table(w, fit(rows, 1))
+	fmt.Fprint(w, &notes)
 }

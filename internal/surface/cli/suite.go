@@ -159,7 +159,7 @@ func (c *cli) evalListCommand() *cobra.Command {
 		if len(found) == 0 {
 			rows = [][]string{{"No evaluations."}}
 		}
-		return c.print(object{"evaluations": brief}, func(w io.Writer) { table(w, rows) })
+		return c.print(object{"evaluations": brief}, func(w io.Writer) { table(w, c.unwrapped(rows)) })
 	})
 	return cmd
 }

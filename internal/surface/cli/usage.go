@@ -30,7 +30,7 @@ every project. "reins ingest" brings in the sessions that no hook has seen.`,
 			if err != nil {
 				return err
 			}
-			return c.print(report, func(w io.Writer) { describeUsage(w, report, by) })
+			return c.print(report, func(w io.Writer) { c.describeUsage(w, report, by) })
 		}),
 	}
 	cmd.Flags().StringSliceVar(&by, "by", spend.Dimensions(), "make a row for each of these `KINDS`")
@@ -40,7 +40,7 @@ every project. "reins ingest" brings in the sessions that no hook has seen.`,
 	return cmd
 }
 
-func describeUsage(w io.Writer, report spend.Report, by []string) {
+func (c *cli) describeUsage(w io.Writer, report spend.Report, by []string) {
 	if len(report.Rows) == 0 {
 		fmt.Fprintln(w, "No usage. `reins ingest` imports your Claude Code and Codex sessions.")
 		return
@@ -64,6 +64,15 @@ func describeUsage(w io.Writer, report spend.Report, by []string) {
 	if total := labels(spend.Group{}); len(total) > 0 {
 		total[0] = "total"
 		rows = append(rows, append(total, figures(report.Total)...))
+	}
+	var names []int
+	for i, label := range labels(spend.Group{Day: "DAY"}) {
+		if label == "" {
+			names = append(names, i)
+		}
+	}
+	if width := c.terminalWidth(); width > 0 && len(names) > 0 {
+		fitTo(width, rows, names...)
 	}
 	table(w, rows)
 	if unpriced := report.Total.Unpriced; len(unpriced) > 0 {

@@ -61,7 +61,7 @@ func (c *cli) printWorkflow(ctx context.Context, a *app.App, w workflow.Workflow
 			field(out, "next", strings.ReplaceAll(nextSteps(result), result.RunID[:8], w.ID[:8]))
 		}
 		if !w.Status.Ended() {
-			field(out, "next", fmt.Sprintf("reins workflow show --wait %s  |  reins workflow cancel %[1]s", w.ID[:8]))
+			field(out, "next", fmt.Sprintf("reins workflow show --wait %s\nreins workflow cancel %[1]s", w.ID[:8]))
 		}
 		field(out, "used", fmt.Sprintf("%s, %d tokens in, %d out, cost %s", took(w.StartedAt, w.EndedAt), w.Usage.InputTokens, w.Usage.OutputTokens, workflowCost(w)))
 		if w.CachedFrom != "" {

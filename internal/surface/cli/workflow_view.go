@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/workflow"
@@ -20,6 +21,8 @@ type workflowView struct {
 	drawn int     // how many rows the next drawing replaces
 }
 
+const widestLabel = 30
+
 type lane struct {
 	step, doing string
 	result      harness.Result
@@ -29,7 +32,7 @@ func (c *cli) watchWorkflow(w workflow.Workflow) *workflowView {
 	c.notef("Workflow %s (%s)", w.ID, w.Kind)
 	v := &workflowView{}
 	for _, stage := range w.Stages {
-		v.label = min(max(v.label, len(stage.Name)), 28)
+		v.label = min(max(v.label, utf8.RuneCountInString(stage.Name)), widestLabel)
 	}
 	v.open(c.stderr, func() { v.draw(nil) })
 	return v
@@ -41,14 +44,15 @@ func (v *workflowView) observe(step string, event harness.Event, result harness.
 	i := slices.IndexFunc(v.lanes, func(l *lane) bool { return l.step == step })
 	if i < 0 {
 		i, v.lanes = len(v.lanes), append(v.lanes, &lane{step: step})
+		v.label = min(max(v.label, utf8.RuneCountInString(step)), widestLabel) // a step may have a name of its own
 		v.log(step, "starts", fmt.Sprintf("run %s on %s, paid by %s", result.RunID, strings.TrimSpace(result.Harness+" "+result.Model), result.Billing))
 	}
 	l := v.lanes[i]
 	l.result = result
 	switch label := progressLabel(event); {
 	case event.Type == harness.EventEnd:
-		l.doing, v.lanes = "", slices.Delete(v.lanes, i, i+1)
-		v.log(step, "ends", outcomeOf(result))
+		l.doing, v.lanes = outcomeOf(result), slices.Delete(v.lanes, i, i+1)
+		v.log(step, "ends", l.doing)
 		v.draw(l)
 	case label != "":
 		l.doing = label + " " + eventDetail(event, 200)
@@ -88,6 +92,6 @@ func (v *workflowView) draw(ended *lane) {
 
 func (v *workflowView) row(l *lane, columns int) string {
 	r := l.result
-	row := fmt.Sprintf("%-*s  %-12s %6s  step %-3d %8s  %s", v.label, text.Line(l.step, 40), outcomeOf(r), took(r.StartedAt, r.EndedAt), r.Steps, cost(r), l.doing)
+	row := fmt.Sprintf("%-*s %6s  step %-3d %7s  %s", v.label, shortName(text.Line(l.step, 200), v.label), took(r.StartedAt, r.EndedAt), r.Steps, cost(r), l.doing)
 	return text.Inert(text.Head(strings.TrimRight(row, " "), columns-1)) + "\n"
 }
