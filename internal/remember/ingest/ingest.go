@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -216,7 +217,7 @@ func (r *reading) add(ctx context.Context, messages []memory.Message) error {
 			continue
 		}
 		for _, field := range []*string{&m.Text, &m.Role, &m.Name, &m.Session, &m.SourceRef} {
-			*field = r.Redact(*field)
+			*field = strings.Clone(r.Redact(*field)) // a substring would keep the whole line alive
 		}
 		r.batch = append(r.batch, m)
 		r.size += len(m.Text)

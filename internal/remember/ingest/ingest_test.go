@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -204,4 +205,21 @@ func FuzzTranscript(f *testing.F) {
 			}
 		}
 	})
+}
+
+// A batch counts its text alone, so it must hold nothing else of a line.
+func TestABatchDoesNotKeepItsLines(t *testing.T) {
+	const lines = 32
+	line := `{"role":"user","session_id":"s","content":[{"type":"text","text":"Look"},{"type":"image","data":"` + strings.Repeat("A", 1<<20) + "\"}]}\n"
+	path := write(t, "images.jsonl", strings.Repeat(line, lines))
+	var held runtime.MemStats
+	_, err := ingester(func(batch []memory.Message) error {
+		runtime.GC()
+		runtime.ReadMemStats(&held)
+		runtime.KeepAlive(batch)
+		return nil
+	}).Paths(t.Context(), path)
+	if err != nil || held.HeapAlloc == 0 || held.HeapAlloc > lines<<20/2 {
+		t.Errorf("%d MiB were held; %v", held.HeapAlloc>>20, err)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -142,7 +143,7 @@ func plainJSON(v gjson.Result, depth int) any {
 		}
 		return items
 	}
-	return v.String()
+	return strings.Clone(v.String()) // a substring would keep the whole line alive
 }
 
 // Export writes the records that f selects as JSON lines that Import reads.
