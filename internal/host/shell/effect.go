@@ -7,10 +7,11 @@ import (
 
 // ReadOnly reports whether the script is sure to change no file.
 func (s Script) ReadOnly() bool {
-	return s.Unread == "" && len(s.Outputs) == 0 && !slices.ContainsFunc(s.Calls, func(c Call) bool { return !c.Wraps && !c.readOnly() })
+	return s.Unread == "" && len(s.Outputs) == 0 && !slices.ContainsFunc(s.Calls, func(c Call) bool { return !c.Wraps && !c.ReadOnly() })
 }
 
-func (c Call) readOnly() bool {
+// ReadOnly reports whether the program itself is sure to change no file.
+func (c Call) ReadOnly() bool {
 	switch program := c.Program(); program {
 	case "git":
 		return among("status diff log show blame grep ls-files rev-parse branch remote describe", c.gitVerb()) && !c.hasOption("", "--output")

@@ -21,10 +21,10 @@ const (
 	// Launchers run the program or script that follows them.
 	launchers = " npx bunx uvx sh bash zsh python python3 node ruby perl "
 	// Readers change nothing that they are given.
-	readers = " ls cat head tail less more grep rg ag wc echo printf pwd cd which type stat file tree du df diff sort uniq cut date true test [ "
+	readers = " ls cat head tail less more grep rg ag wc echo printf pwd cd which type stat file du df diff uniq cut date true test [ "
 	// Everyday names are ordinary words too, or do too many things for a mere
 	// mention to be about them.
-	everyday = " go make find rm mv cp touch mkdir sed awk git sleep kill open set export source install patch "
+	everyday = " go make find rm mv cp touch mkdir sed sort tree awk git sleep kill open set export source install patch "
 	// Groups are subcommands that say nothing without the word after them.
 	groups = " run exec compose mod tool "
 )
@@ -69,11 +69,10 @@ func (c call) removes() bool { return c.program == "rm" || c.program == "mv" }
 
 // reads reports whether the call leaves its files as they are.
 func (c call) reads() bool {
-	looks := c.program == "git" && text.Among(" status diff log show blame grep ", c.verb())
-	prints := (c.program == "sed" || c.program == "find") && !slices.ContainsFunc(c.args, func(arg string) bool {
-		return arg == "-i" || strings.HasPrefix(arg, "-i.") || text.Among(" --in-place -delete -exec ", arg)
-	})
-	return looks || prints || text.Among(readers, c.program)
+	if text.Among(" sed find sort tree ", c.program) { // their options decide
+		return shell.Call{Args: append([]string{c.program}, c.args...)}.ReadOnly() && !slices.Contains(c.args, "-exec")
+	}
+	return c.program == "git" && text.Among(" status diff log show blame grep ", c.verb()) || text.Among(readers, c.program)
 }
 
 // files lists the arguments that may name a file which the call changes.

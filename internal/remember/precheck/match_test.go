@@ -1,6 +1,7 @@
 package precheck
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/reins/reins/internal/remember/words"
@@ -82,4 +83,15 @@ func FuzzAnyCommandCanBeChecked(f *testing.F) {
 			t.Errorf("an empty record warns of %q", command)
 		}
 	})
+}
+
+func TestFilesThatACommandMayChange(t *testing.T) {
+	for command, changes := range map[string]bool{
+		"sed -Ei s/a/b/ go.sum": true, "sed --in-place=.bak s/a/b/ go.sum": true, "sort -o go.sum go.sum": true,
+		"sed -n 1p go.sum": false, "sort go.sum": false, "git diff go.sum": false,
+	} {
+		if got := parseCalls(command)[0].files(); slices.Contains(got, "go.sum") != changes {
+			t.Errorf("%s changes %q", command, got)
+		}
+	}
 }
