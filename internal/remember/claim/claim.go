@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/words"
 )
 
@@ -71,7 +72,7 @@ func (ts terms) specific() terms {
 }
 
 func (ts terms) index(list string) int {
-	return slices.IndexFunc(ts, func(t term) bool { return among(list, t.word) })
+	return slices.IndexFunc(ts, func(t term) bool { return text.Among(list, t.word) })
 }
 
 func (ts terms) String() string {
@@ -81,10 +82,6 @@ func (ts terms) String() string {
 	}
 	return strings.Join(stems, " ")
 }
-
-// among reports whether a list, which has a space on each side of every entry,
-// holds a word.
-func among(list, word string) bool { return strings.Contains(list, " "+word+" ") }
 
 const (
 	negations    = " not no never don't dont doesn't isn't aren't can't cannot won't shouldn't mustn't avoid stop stopped "
@@ -103,22 +100,22 @@ const maxWords = 48
 
 // Read takes a statement apart. aliases maps a name, in lower case, to the one
 // that it stands for, and may be nil.
-func Read(text string, aliases map[string]string) Claim {
+func Read(statement string, aliases map[string]string) Claim {
 	var c Claim
-	all := split(text, aliases)
+	all := split(statement, aliases)
 	for i := range all {
 		t := &all[i]
 		switch {
 		case t.word == "on" && t.after == "now" && i > 1 && all[i-2].word == "from":
 			all[i-2].word, t.word = "now", "now"
-		case among(negations, t.word):
+		case text.Among(negations, t.word):
 			t.stem = "not"
 		case t.word == "longer" && t.after != "no":
-		case among(changeWords, t.word), t.word == "update" && t.pause:
+		case text.Among(changeWords, t.word), t.word == "update" && t.pause:
 			t.stem, c.changed = "", true
-		case among(fillers, t.word):
+		case text.Among(fillers, t.word):
 			t.stem = ""
-		case among(significant, t.word), t.word == "on" && t.pause:
+		case text.Among(significant, t.word), t.word == "on" && t.pause:
 			t.stem = t.word
 		}
 		if t.word == "instead" || t.word == "rather" {
@@ -132,11 +129,11 @@ func Read(text string, aliases map[string]string) Claim {
 }
 
 // split keeps a path, flag or version whole, and stems ordinary words.
-func split(text string, aliases map[string]string) terms {
+func split(statement string, aliases map[string]string) terms {
 	var all terms
 	var splitter words.Splitter
 	previous := term{pause: true}
-	for field := range strings.FieldsSeq(strings.ReplaceAll(text, "’", "'")) {
+	for field := range strings.FieldsSeq(strings.ReplaceAll(statement, "’", "'")) {
 		bare := strings.TrimRight(strings.TrimLeft(field, "\"'`(*“"), "\"'`)*”.,;:!?。")
 		t := term{word: strings.ToLower(strings.TrimSuffix(bare, "'s")), after: previous.word}
 		t.pause = strings.ContainsAny(field[len(field)-1:], ".,;:!?)")
@@ -198,17 +195,17 @@ func (c *Claim) mainClause(all terms) (kept terms) {
 	for i, t := range all {
 		stated := len(kept.meaningful()) > 0
 		switch {
-		case stated && among(reasons, t.word):
+		case stated && text.Among(reasons, t.word):
 			return kept
 		case t.word == "instead" || t.word == "rather":
 			dropping, before = true, len(c.dropped)
-		case stated && t.word == "not" && !among(copulas+"do does must should will can may ", t.after),
+		case stated && t.word == "not" && !text.Among(copulas+"do does must should will can may ", t.after),
 			t.word == "replaced" && all[i:].index(" with ") > 0,
 			t.word == "from" && c.changed && all[i:].index(" to ") > 0:
 			dropping, before = true, len(c.dropped)
 		case t.stem == "not":
 			c.negated = true
-		case dropping && (len(c.dropped) == before || !among(prepositions, t.word)):
+		case dropping && (len(c.dropped) == before || !text.Among(prepositions, t.word)):
 			c.dropped = append(c.dropped, terms{t}.meaningful()...)
 		default:
 			dropping, kept = false, append(kept, t)
@@ -227,7 +224,7 @@ func (c *Claim) divide(ts terms) {
 	rest := ts[at+1:]
 	next := rest.index(prepositions)
 	switch {
-	case at >= 0 && among(usages, ts[at].word):
+	case at >= 0 && text.Among(usages, ts[at].word):
 		c.link, c.subject, c.value = using, ts[:at], rest
 		if next > 0 {
 			c.link, c.subject, c.value = purpose, slices.Concat(ts[:at], rest[next:]), rest[:next]
@@ -249,7 +246,7 @@ func (c *Claim) divide(ts terms) {
 // the subject.
 func verbal(between terms, link term) bool {
 	between = between.meaningful()
-	return len(between) > 0 && (link.word != "became" && among(changeWords, link.word) || len(between) == 1 && between[0].kind == plain)
+	return len(between) > 0 && (link.word != "became" && text.Among(changeWords, link.word) || len(between) == 1 && between[0].kind == plain)
 }
 
 // Gist is the same for statements that differ only in case, spacing, word endings

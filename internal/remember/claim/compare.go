@@ -3,6 +3,8 @@ package claim
 import (
 	"slices"
 	"strings"
+
+	"github.com/reins/reins/internal/host/text"
 )
 
 // A Relation says how a later statement stands to an earlier one.
@@ -130,5 +132,5 @@ func revision(earlier, later Claim) Relation {
 
 // label reports whether a number names one of many, as in "worker 3".
 func label(t term) bool {
-	return t.kind == number && !among(attributes+prepositions+copulas+amounts, t.after)
+	return t.kind == number && !text.Among(attributes+prepositions+copulas+amounts, t.after)
 }

@@ -3,9 +3,9 @@ package recall
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/host/text"
 	"github.com/reins/reins/internal/remember/claim"
 	"github.com/reins/reins/internal/remember/dates"
 	"github.com/reins/reins/internal/remember/record"
@@ -82,7 +82,7 @@ func dropOutdatedTalk(sorted []*candidate, read func(*candidate) claim.Claim) []
 func (s *search) looksBack() bool {
 	past := func(span dates.Span) bool { return span.Last < dates.DayOf(s.q.At) }
 	return slices.ContainsFunc(s.spans, past) || slices.ContainsFunc(s.terms, func(t term) bool {
-		return strings.Contains(" previously originally formerly earlier previous former original ", " "+t.word+" ")
+		return text.Among(" previously originally formerly earlier previous former original ", t.word)
 	})
 }
 
