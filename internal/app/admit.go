@@ -30,6 +30,13 @@ func (a *App) admitter(ctx context.Context, k *record.Keeper) (*admit.Admitter, 
 			return ranker.Search(ctx, k.Scope, k.Checkout, q)
 		},
 		Thaw: func(ctx context.Context, ids, texts []string) error { return a.thaw(ctx, k.Scope, ids, texts) },
+		Elsewhere: func(ctx context.Context, texts []string) error {
+			ledger, err := a.ledger(ctx)
+			if err != nil {
+				return err
+			}
+			return ledger.EraseTexts(ctx, k.Scope, k.Checkout, texts)
+		},
 		Verify: func(ctx context.Context, evidence string, fetch bool) bool {
 			return a.evidenceHolds(ctx, k.Scope, evidence, fetch)
 		},

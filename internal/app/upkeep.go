@@ -61,14 +61,7 @@ func (a *App) Forget(ctx context.Context, id string) (admit.Forgot, error) {
 		return forgot, err
 	}
 	defer a.mirrorLater(ctx, admitter.Keeper.Scope)
-	if err := a.dropFeedback(ctx, forgot.Record); err != nil {
-		return forgot, err
-	}
-	ledger, err := a.ledger(ctx)
-	if err == nil {
-		err = ledger.EraseTexts(ctx, admitter.Keeper.Scope, forgot.Texts)
-	}
-	return forgot, cmp.Or(err, a.sweepArchive(ctx, admitter.Keeper.Scope), a.scrub(ctx))
+	return forgot, cmp.Or(a.dropFeedback(ctx, forgot.Record), a.sweepArchive(ctx, admitter.Keeper.Scope), a.scrub(ctx))
 }
 
 // scrub wipes what was deleted from the free pages and logs of both stores.

@@ -28,6 +28,9 @@ type Admitter struct {
 	// Thaw, if set, brings back from an archive the records and messages that have
 	// one of the IDs or may hold one of the texts, so that they can be forgotten.
 	Thaw func(ctx context.Context, ids, texts []string) error
+	// Elsewhere, if set, cuts texts that are being forgotten out of whatever lies
+	// outside the memory.
+	Elsewhere func(ctx context.Context, texts []string) error
 }
 
 // A trial is a proposal on its way through the checks.

@@ -287,3 +287,21 @@ func TestReadRules(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryForgottenTextIsCutElsewhere(t *testing.T) {
+	f := open(t)
+	p := f.admit(f.said("user", "s", "The codename is Zanzibar", day(1)))
+	const edited = "Marketing calls it Zanzibar"
+	_, _, err := f.Keeper.Edit(t.Context(), p.RecordID, func(r *memory.Record) error { r.Text = edited; return nil })
+	f.must(err)
+	f.Elsewhere = func(context.Context, []string) error { return context.Canceled }
+	if _, err := f.Forget(t.Context(), p.MessageID); err == nil {
+		t.Error("a failure went unreported")
+	}
+	var cut []string
+	f.Elsewhere = func(_ context.Context, texts []string) error { cut = append(cut, texts...); return nil }
+	_, err = f.Forget(t.Context(), p.MessageID)
+	if f.must(err); !slices.Contains(cut, edited) {
+		t.Errorf("the second try cut %q", cut)
+	}
+}

@@ -14,8 +14,7 @@ import (
 // Forgot is the tombstone of what was forgotten.
 type Forgot struct {
 	memory.Record
-	Messages int      `json:"messages"` // removed with it
-	Texts    []string `json:"-"`        // for the caller to remove elsewhere
+	Messages int `json:"messages"` // removed with it
 }
 
 // Forget removes a record, a proposal or a message, and all that repeats it. The
@@ -168,8 +167,13 @@ func (a *Admitter) erase(ctx context.Context, id string, proposals []Proposal, e
 	if err := a.thaw(ctx, nil, e.Texts); err != nil {
 		return Forgot{}, err
 	}
+	if a.Elsewhere != nil && len(e.Texts) > 0 { // first, while a second try can still learn the texts
+		if err := a.Elsewhere(ctx, e.Texts); err != nil {
+			return Forgot{}, err
+		}
+	}
 	n, err := a.Store.Erase(ctx, a.Keeper.Scope, e)
-	return Forgot{Record: memory.Record{ID: id, Status: memory.Tombstoned}, Messages: n, Texts: e.Texts}, err
+	return Forgot{Record: memory.Record{ID: id, Status: memory.Tombstoned}, Messages: n}, err
 }
 
 // echoes returns the replies that say a proposal's source again in other words.

@@ -153,11 +153,18 @@ func (c *change) loadItem(ctx context.Context, item store.Item) (err error) {
 	var key, fields bson.M
 	switch {
 	case item.Revision != nil:
-		into, key = history, bson.M{"id": strings.ToLower(item.Revision.ID), "revision": item.Revision.Revision}
+		id, revision := strings.ToLower(item.Revision.ID), item.Revision.Revision
+		later := bson.M{"id": id, "checkout": "", "revision": bson.M{"$gt": revision}, "status": bson.M{"$ne": memory.Tombstoned}}
+		if n, err := c.find(records, later).count(ctx); n == 0 { // a record that was forgotten here has no past
+			return err
+		}
+		into, key = history, bson.M{"id": id, "revision": revision}
 		fields, err = encode(item.Revision, bson.M{"seq": c.next()})
 	case item.Forgotten != nil:
 		into, key, fields = forgotten, bson.M{"id": item.Forgotten.ID}, bson.M{"session": item.Forgotten.Session}
-		_, err = c.openConversations(ctx, item.Forgotten.Session)
+		if _, err = c.openConversations(ctx, item.Forgotten.Session); err == nil {
+			_, err = c.remove(ctx, messages, key)
+		}
 	case item.Reader != nil:
 		var last messageRow
 		last, err = single[messageRow](ctx, c.find(messages, bson.M{"id": item.Reader.Last.ID}))

@@ -98,17 +98,30 @@ func eraseFromNotes(ctx context.Context, tx *sql.Tx, sc scope.Scope, e admit.Era
 	return setNotes(ctx, tx, sc, notes)
 }
 
-// EraseTexts takes forgotten texts out of the runs that have started, and out of
-// their events. One that waits keeps its request, which an approval may bind.
-func (l *Ledger) EraseTexts(ctx context.Context, sc scope.Scope, texts []string) error {
+// EraseTexts takes forgotten texts out of the runs that have started, the workflows
+// and a checkout's tasks that have ended, and all that goes with those. What waits
+// keeps its request, which an approval may bind.
+func (l *Ledger) EraseTexts(ctx context.Context, sc scope.Scope, checkout string, texts []string) error {
+	const (
+		started = " FROM runs WHERE " + recordScope + " AND status NOT IN ('pending_approval', 'queued'))"
+		ended   = " FROM workflows WHERE " + recordScope + " AND status NOT IN ('pending_approval', 'queued', 'running'))"
+	)
 	return l.writeAlone(ctx, sc, "sessions", func(tx *sql.Tx) error {
 		for _, s := range texts {
 			quoted, err := json.Marshal(s)
 			if err != nil {
 				return err
 			}
-			for _, in := range [][2]string{{"runs", "seq"}, {"run_events", "run"}, {"approvals", "run"}} {
-				if err := l.eraseText(ctx, tx, sc, in[0], in[1], string(quoted[1:len(quoted)-1])); err != nil {
+			for _, in := range []erasable{
+				{"runs", "seq", "seq IN (SELECT seq" + started},
+				{"run_events", "run", "run IN (SELECT seq" + started},
+				{"judgments", "seq", "run IN (SELECT seq" + started},
+				{"approvals", "seq", "run IN (SELECT seq" + started},
+				{"approvals", "seq", "namespace = ?1 AND owner = ?2 AND workflow IN (SELECT id" + ended},
+				{"workflows", "seq", "seq IN (SELECT seq" + ended},
+				{"tasks", "seq", "namespace = ?1 AND owner = ?2 AND checkout = ?5 AND machine = ?6 AND ended = 1"},
+			} {
+				if err := l.eraseText(ctx, tx, sc, in, checkout, string(quoted[1:len(quoted)-1])); err != nil {
 					return err
 				}
 			}
@@ -117,20 +130,22 @@ func (l *Ledger) EraseTexts(ctx context.Context, sc scope.Scope, texts []string)
 	})
 }
 
-// eraseText changes the documents of a table whose column run names their run.
-func (l *Ledger) eraseText(ctx context.Context, tx *sql.Tx, sc scope.Scope, table, run, text string) error {
+// An erasable selects documents of a table. key is a column with an index.
+type erasable struct{ table, key, where string }
+
+func (l *Ledger) eraseText(ctx context.Context, tx *sql.Tx, sc scope.Scope, in erasable, checkout, text string) error {
 	var changes [][]any
-	_, err := collect(ctx, tx, func(rows *sql.Rows) (seq int64, err error) {
+	err := forEach(ctx, tx, func(rows *sql.Rows) error {
+		var key int64
 		var doc string
-		err = rows.Scan(&seq, &doc)
+		err := rows.Scan(&key, &doc)
 		if left := strings.ReplaceAll(doc, text, "[forgotten]"); json.Valid([]byte(left)) {
-			changes = append(changes, []any{left, seq, doc})
+			changes = append(changes, []any{left, key, doc})
 		}
-		return seq, err
-	}, "SELECT "+run+", doc FROM "+table+" WHERE "+run+" IN (SELECT seq FROM runs WHERE "+recordScope+
-		" AND status NOT IN ('pending_approval', 'queued')) AND replace(doc, ?4, '') <> doc", recordArgs(sc, text)...)
+		return err
+	}, "SELECT "+in.key+", doc FROM "+in.table+" WHERE "+in.where+" AND replace(doc, ?4, '') <> doc", recordArgs(sc, text, checkout, l.machine)...)
 	if err != nil {
 		return err
 	}
-	return l.each(ctx, tx, "UPDATE "+table+" SET doc = ? WHERE "+run+" = ? AND doc = ?", changes)
+	return l.each(ctx, tx, "UPDATE "+in.table+" SET doc = ? WHERE "+in.key+" = ? AND doc = ?", changes)
 }
