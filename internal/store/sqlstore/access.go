@@ -13,12 +13,8 @@ import (
 
 // AddToken implements [access.Store].
 func (l *Ledger) AddToken(ctx context.Context, t access.Token, digest string) error {
-	doc, err := json.Marshal(t)
-	if err != nil {
-		return err
-	}
 	return l.exec(ctx, `INSERT INTO tokens (namespace, owner, id, digest, doc) VALUES (?, ?, ?, ?, ?)`,
-		t.Namespace, t.Name, t.ID, digest, string(doc))
+		t.Namespace, t.Name, t.ID, digest, asJSON{t})
 }
 
 // TokenByDigest implements [access.Store].
@@ -48,10 +44,7 @@ func (l *Ledger) RevokeToken(ctx context.Context, id string, now time.Time) (t a
 			return err
 		}
 		t.RevokedAt = now
-		doc, err := json.Marshal(t)
-		if err == nil {
-			_, err = tx.ExecContext(ctx, `UPDATE tokens SET doc = ? WHERE id = ?`, string(doc), t.ID)
-		}
+		_, err = tx.ExecContext(ctx, `UPDATE tokens SET doc = ? WHERE id = ?`, asJSON{t}, t.ID)
 		return err
 	})
 	return t, err
@@ -59,12 +52,8 @@ func (l *Ledger) RevokeToken(ctx context.Context, id string, now time.Time) (t a
 
 // Audit implements [access.Store].
 func (l *Ledger) Audit(ctx context.Context, sc scope.Scope, e access.Entry) error {
-	doc, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
 	return l.exec(ctx, `INSERT INTO audit (namespace, owner, machine, id, at, doc) VALUES (?, ?, ?, ?, ?, ?)`,
-		sc.Namespace, e.Actor, l.machine, scope.NewID(), e.Time.Unix(), string(doc))
+		sc.Namespace, e.Actor, l.machine, scope.NewID(), e.Time.Unix(), asJSON{e})
 }
 
 // AuditLog implements [access.Store].
@@ -97,12 +86,10 @@ func (l *Ledger) ClaimKey(ctx context.Context, sc scope.Scope, c access.Claim, n
 }
 
 // SettleKey implements [access.Store].
-func (l *Ledger) SettleKey(ctx context.Context, sc scope.Scope, c access.Claim) (err error) {
+func (l *Ledger) SettleKey(ctx context.Context, sc scope.Scope, c access.Claim) error {
 	if c.Started == "" {
-		_, err = l.sql.ExecContext(ctx, `DELETE FROM request_keys WHERE namespace = ? AND owner = ? AND name = ?`, sc.Namespace, sc.Owner, c.Key)
-	} else {
-		_, err = l.sql.ExecContext(ctx, `UPDATE request_keys SET started = ? WHERE namespace = ? AND owner = ? AND name = ?`,
-			c.Started, sc.Namespace, sc.Owner, c.Key)
+		return l.exec(ctx, `DELETE FROM request_keys WHERE namespace = ? AND owner = ? AND name = ?`, sc.Namespace, sc.Owner, c.Key)
 	}
-	return l.explain(err)
+	return l.exec(ctx, `UPDATE request_keys SET started = ? WHERE namespace = ? AND owner = ? AND name = ?`,
+		c.Started, sc.Namespace, sc.Owner, c.Key)
 }

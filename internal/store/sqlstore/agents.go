@@ -25,11 +25,7 @@ func (l *Ledger) TrustedAgents(ctx context.Context, sc scope.Scope) ([]string, e
 
 // AddGrant implements [agent.GrantStore].
 func (l *Ledger) AddGrant(ctx context.Context, sc scope.Scope, g agent.Grant) error {
-	doc, err := json.Marshal(g)
-	if err == nil {
-		_, err = l.sql.ExecContext(ctx, `INSERT INTO agent_grants (namespace, owner, id, doc) VALUES (?, ?, ?, ?)`, sc.Namespace, sc.Owner, g.ID, string(doc))
-	}
-	return l.explain(err)
+	return l.exec(ctx, `INSERT INTO agent_grants (namespace, owner, id, doc) VALUES (?, ?, ?, ?)`, sc.Namespace, sc.Owner, g.ID, asJSON{g})
 }
 
 func scanGrant(rows *sql.Rows) (g agent.Grant, err error) {

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 
 	"github.com/reins/reins/internal/govern/approval"
 	"github.com/reins/reins/internal/scope"
@@ -12,23 +11,15 @@ import (
 
 // addApproval stores the approval of a run or, with no runSeq, of a workflow.
 func addApproval(ctx context.Context, tx *sql.Tx, sc scope.Scope, runSeq *int64, a approval.Approval) error {
-	doc, err := json.Marshal(a)
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO approvals (namespace, owner, id, run, workflow, status, doc) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		sc.Namespace, sc.Owner, a.ID, runSeq, a.WorkflowID, a.Status, string(doc))
+	_, err := tx.ExecContext(ctx, `INSERT INTO approvals (namespace, owner, id, run, workflow, status, doc) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+		sc.Namespace, sc.Owner, a.ID, runSeq, a.WorkflowID, a.Status, asJSON{a})
 	return err
 }
 
 // decideApproval stores the final form of an approval that is still pending.
 func decideApproval(ctx context.Context, tx *sql.Tx, sc scope.Scope, a approval.Approval) error {
-	doc, err := json.Marshal(a)
-	if err != nil {
-		return err
-	}
 	result, err := tx.ExecContext(ctx, `UPDATE approvals SET status = ?, doc = ? WHERE namespace = ? AND owner = ? AND id = ? AND status = ?`,
-		a.Status, string(doc), sc.Namespace, sc.Owner, a.ID, approval.Pending)
+		a.Status, asJSON{a}, sc.Namespace, sc.Owner, a.ID, approval.Pending)
 	if err != nil {
 		return err
 	}

@@ -40,12 +40,12 @@ func (m *Memory) FindSession(ctx context.Context, sc scope.Scope, prefix string)
 
 // EachMessage implements [ingest.Archive].
 func (m *Memory) EachMessage(ctx context.Context, sc scope.Scope, session string, each func(memory.Message) error) error {
-	_, err := collect(ctx, m.sql, func(rows *sql.Rows) (struct{}, error) {
+	err := forEach(ctx, m.sql, func(rows *sql.Rows) error {
 		message, err := scanMessage(rows)
 		if err == nil {
 			err = each(message)
 		}
-		return struct{}{}, err
+		return err
 	}, "SELECT "+messageColumns+` FROM conversations c JOIN messages m ON m.conversation = c.seq
 		WHERE c.namespace = ? AND c.owner = ? AND c.project = ? AND ?4 IN ('', c.session)
 		ORDER BY c.seq, m.position, m.doc`, sc.Namespace, sc.Owner, sc.Project, session)

@@ -82,6 +82,19 @@ func (d *db) exec(ctx context.Context, statement string, args ...any) error {
 	return d.explain(err)
 }
 
+// read runs look on the database as it is at one moment.
+func (d *db) read(ctx context.Context, look func(*sql.Tx) error) error {
+	tx, err := d.sql.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return d.explain(err)
+	}
+	defer tx.Rollback()
+	if err := look(tx); ctx.Err() == nil {
+		return d.explain(err)
+	}
+	return ctx.Err()
+}
+
 // write runs change in one transaction, which it commits if change returns nil.
 // Other transactions may run meanwhile, so each statement must carry its own
 // condition. To read and then write, use [db.writeAlone].

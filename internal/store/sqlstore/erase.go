@@ -28,13 +28,14 @@ func (m *Memory) Erase(ctx context.Context, sc scope.Scope, e admit.Erasure) (me
 
 func (ix *indexer) eraseMessages(ctx context.Context, e admit.Erasure) error {
 	var docs []int64
-	_, err := collect(ctx, ix.tx, func(rows *sql.Rows) (none struct{}, err error) {
+	err := forEach(ctx, ix.tx, func(rows *sql.Rows) error {
 		var doc int64
 		var id, text string
-		if err = rows.Scan(&doc, &id, &text); e.Takes(id, text) {
+		err := rows.Scan(&doc, &id, &text)
+		if e.Takes(id, text) {
 			docs = append(docs, doc)
 		}
-		return none, err
+		return err
 	}, "SELECT doc, id, text FROM conversations c JOIN messages ON conversation = c.seq WHERE "+recordScope, recordArgs(ix.sc)...)
 	if err != nil {
 		return err
@@ -78,11 +79,7 @@ func (ix *indexer) rewriteProposals(ctx context.Context, change func(admit.Propo
 		if !changed {
 			continue
 		}
-		doc, err := json.Marshal(p)
-		if err != nil {
-			return err
-		}
-		rows = append(rows, recordArgs(ix.sc, p.ID, string(p.State), p.RecordID, p.Witness, p.Key, string(doc)))
+		rows = append(rows, recordArgs(ix.sc, p.ID, string(p.State), p.RecordID, p.Witness, p.Key, asJSON{p}))
 	}
 	return ix.each(ctx, ix.tx, "UPDATE proposals SET state = ?5, record = ?6, witness = ?7, key = ?8, doc = ?9 WHERE "+recordScope+" AND id = ?4", rows)
 }

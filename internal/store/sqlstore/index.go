@@ -44,12 +44,12 @@ func scanList(rows *sql.Rows) (l indexList, err error) {
 // Lists implements [recall.Index].
 func (m *Memory) Lists(ctx context.Context, sc scope.Scope, keys []recall.Key) (map[recall.Key][]byte, error) {
 	lists := make(map[recall.Key][]byte, len(keys))
-	_, err := collect(ctx, m.sql, func(rows *sql.Rows) (struct{}, error) {
+	err := forEach(ctx, m.sql, func(rows *sql.Rows) error {
 		l, err := scanList(rows)
 		if err == nil {
 			lists[l.key] = l.data
 		}
-		return struct{}{}, err
+		return err
 	}, `SELECT l.key, l.data FROM json_each(?4) k CROSS JOIN index_lists l WHERE l.key = k.value AND `+blockGuard("l.key >> 40"),
 		recordArgs(sc, listOf(keys))...)
 	return lists, m.explain(err)
@@ -59,22 +59,24 @@ func (m *Memory) Lists(ctx context.Context, sc scope.Scope, keys []recall.Key) (
 func (m *Memory) Items(ctx context.Context, sc scope.Scope, docs []recall.Doc) (map[recall.Doc]recall.Item, error) {
 	items := make(map[recall.Doc]recall.Item, len(docs))
 	args := recordArgs(sc, listOf(docs))
-	_, err := collect(ctx, m.sql, func(rows *sql.Rows) (doc recall.Doc, err error) {
+	err := forEach(ctx, m.sql, func(rows *sql.Rows) error {
+		var doc recall.Doc
 		message, err := scanMessageAnd(rows, (*int64)(&doc))
 		items[doc] = recall.Item{Message: &message}
-		return doc, err
+		return err
 	}, "SELECT "+messageColumns+`, m.doc FROM json_each(?4) k CROSS JOIN messages m CROSS JOIN conversations c
 		WHERE m.doc = k.value AND c.seq = m.conversation AND `+recordGuard, args...)
 	if err != nil || len(items) == len(docs) {
 		return items, m.explain(err)
 	}
-	_, err = collect(ctx, m.sql, func(rows *sql.Rows) (doc recall.Doc, err error) {
+	err = forEach(ctx, m.sql, func(rows *sql.Rows) error {
+		var doc recall.Doc
 		var raw sql.RawBytes
 		if err := rows.Scan((*int64)(&doc), &raw); err != nil {
-			return doc, err
+			return err
 		}
 		items[doc] = recall.Item{Record: new(memory.Record)}
-		return doc, json.Unmarshal(raw, items[doc].Record)
+		return json.Unmarshal(raw, items[doc].Record)
 	}, `SELECT i.doc, r.doc FROM json_each(?4) k CROSS JOIN index_records i CROSS JOIN records r
 		WHERE i.doc = k.value AND r.seq = i.seq AND `+recordGuard, args...)
 	return items, m.explain(err)

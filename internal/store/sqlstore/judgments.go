@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/reins/reins/internal/engine/judge"
 	"github.com/reins/reins/internal/scope"
@@ -11,12 +10,8 @@ import (
 
 // AddJudgment implements [judge.Store].
 func (l *Ledger) AddJudgment(ctx context.Context, sc scope.Scope, j judge.Judgment) error {
-	doc, err := json.Marshal(j)
-	if err != nil {
-		return err
-	}
 	added, err := collect(ctx, l.sql, column[int64], `INSERT INTO judgments (run, doc)
-		SELECT seq, CAST(? AS TEXT) FROM runs WHERE namespace = ? AND owner = ? AND id = ? RETURNING run`, string(doc), sc.Namespace, sc.Owner, j.RunID)
+		SELECT seq, CAST(? AS TEXT) FROM runs WHERE namespace = ? AND owner = ? AND id = ? RETURNING run`, asJSON{j}, sc.Namespace, sc.Owner, j.RunID)
 	if err != nil {
 		return l.explain(err)
 	}

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 
 	"github.com/reins/reins/internal/remember/extract"
 	"github.com/reins/reins/internal/remember/skill"
@@ -45,20 +44,12 @@ func (m *Memory) MoveReader(ctx context.Context, sc scope.Scope, reader string, 
 
 // SkillBook implements [skill.Store].
 func (m *Memory) SkillBook(ctx context.Context, sc scope.Scope) (skill.Book, error) {
-	found, err := collect(ctx, m.sql, document[skill.Book],
+	return first(ctx, m.db, document[skill.Book],
 		`SELECT doc FROM skill_books WHERE namespace = ? AND owner = ? AND project = ?`, sc.Namespace, sc.Owner, sc.Project)
-	if len(found) == 0 {
-		return skill.Book{}, m.explain(err)
-	}
-	return found[0], nil
 }
 
 // SaveSkillBook implements [skill.Store].
 func (m *Memory) SaveSkillBook(ctx context.Context, sc scope.Scope, b skill.Book) error {
-	doc, err := json.Marshal(b)
-	if err == nil {
-		_, err = m.sql.ExecContext(ctx, `INSERT INTO skill_books VALUES (?, ?, ?, ?)
-			ON CONFLICT (namespace, owner, project) DO UPDATE SET doc = excluded.doc`, sc.Namespace, sc.Owner, sc.Project, string(doc))
-	}
-	return m.explain(err)
+	return m.exec(ctx, `INSERT INTO skill_books VALUES (?, ?, ?, ?)
+		ON CONFLICT (namespace, owner, project) DO UPDATE SET doc = excluded.doc`, sc.Namespace, sc.Owner, sc.Project, asJSON{b})
 }

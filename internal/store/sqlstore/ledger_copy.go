@@ -12,19 +12,6 @@ import (
 	"github.com/reins/reins/internal/store"
 )
 
-// read runs look on the database as it is at one moment.
-func (d *db) read(ctx context.Context, look func(*sql.Tx) error) error {
-	tx, err := d.sql.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
-	if err != nil {
-		return d.explain(err)
-	}
-	defer tx.Rollback()
-	if err := look(tx); ctx.Err() == nil {
-		return d.explain(err)
-	}
-	return ctx.Err()
-}
-
 func (l *Ledger) tables() []*table { return Schema{Store: "ledger"}.tables() }
 
 // Dump implements [store.Portable] for every table of the schema. A column that

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"database/sql/driver"
-	"encoding/json"
 	"math"
 	"reflect"
 )
@@ -14,10 +13,7 @@ type List struct {
 }
 
 // Value returns the list as a JSON array.
-func (l List) Value() (driver.Value, error) {
-	data, err := json.Marshal(l.Items)
-	return string(data), err
-}
+func (l List) Value() (driver.Value, error) { return asJSON{l.Items}.Value() }
 
 func listOf[T ~string | ~int64](items []T) List {
 	if reflect.TypeFor[T]().Kind() == reflect.String {

@@ -158,17 +158,12 @@ func (ix *indexer) makeWayFor(ctx context.Context, name store.MessageName) error
 // insertion is how an item that the index does not hold is stored.
 func insertion(it store.Item) (statement string, args []any, err error) {
 	const keep = " ON CONFLICT DO NOTHING"
-	doc := func(v any) string {
-		var data []byte
-		data, err = json.Marshal(v)
-		return string(data)
-	}
 	switch {
 	case it.Revision != nil: // a record that was forgotten here has no past
 		r := it.Revision
 		statement = "INSERT INTO record_history SELECT namespace, owner, project, id, ?5, ?6 FROM records WHERE " + recordScope +
 			" AND checkout = '' AND id = ?4 AND revision > ?5 AND status <> ?7" + keep
-		args = []any{strings.ToLower(r.ID), r.Revision, doc(r), string(memory.Tombstoned)}
+		args = []any{strings.ToLower(r.ID), r.Revision, asJSON{r}, string(memory.Tombstoned)}
 	case it.Forgotten != nil:
 		statement = "INSERT INTO forgotten_messages SELECT seq, ?5 FROM conversations WHERE " + recordScope + " AND session = ?4" + keep
 		args = []any{it.Forgotten.Session, it.Forgotten.ID}
@@ -178,13 +173,13 @@ func insertion(it store.Item) (statement string, args []any, err error) {
 		args = []any{it.Reader.Name, it.Reader.Last.Session, it.Reader.Last.ID}
 	case it.Proposal != nil:
 		p := it.Proposal
-		statement, args = insertProposal+" DO NOTHING", []any{p.ID, string(p.State), p.RecordID, p.MessageID, p.Witness, p.Key, doc(p)}
+		statement, args = insertProposal+" DO NOTHING", []any{p.ID, string(p.State), p.RecordID, p.MessageID, p.Witness, p.Key, asJSON{p}}
 	case it.Entry != nil:
-		statement, args = insertEntry, []any{it.Entry.RecordID, doc(it.Entry)}
+		statement, args = insertEntry, []any{it.Entry.RecordID, asJSON{it.Entry}}
 	case it.Note != nil:
 		statement, args = "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)"+keep, []any{string(it.Note.Kind), it.Note.Name, it.Note.Text}
 	case it.Skills != nil:
-		statement, args = "INSERT INTO skill_books VALUES (?, ?, ?, ?)"+keep, []any{doc(it.Skills)}
+		statement, args = "INSERT INTO skill_books VALUES (?, ?, ?, ?)"+keep, []any{asJSON{it.Skills}}
 	default:
 		err = fault.New(fault.Unsupported, "a memory holds no %q", it.Kind()).Fix("Use the release of Reins that wrote the source.")
 	}

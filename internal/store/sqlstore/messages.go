@@ -6,9 +6,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/remember/recall"
 	"github.com/reins/reins/internal/scope"
+	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/memory"
 )
 
@@ -101,6 +101,21 @@ func (ix *indexer) arrive(ctx context.Context, session string, ids []string) (*a
 
 const findConversation = "SELECT seq FROM conversations WHERE namespace = ? AND owner = ? AND project = ? AND session = ?"
 
+// Message implements [admit.Store].
+func (m *Memory) Message(ctx context.Context, sc scope.Scope, session, id string) (memory.Message, error) {
+	low, high := store.Abbreviation(id)
+	where, args := recordScope+" AND m.id BETWEEN ?4 AND ?5", recordArgs(sc, low, high)
+	if session != "" {
+		where, args = where+" AND c.session = ?6", append(args, session)
+	}
+	found, err := collect(ctx, m.sql, scanMessage, "SELECT "+messageColumns+
+		" FROM conversations c CROSS JOIN messages m WHERE m.conversation = c.seq AND "+where+" LIMIT 2", args...)
+	if err != nil {
+		return memory.Message{}, m.explain(err)
+	}
+	return store.One(found, "message", id, "reins recall")
+}
+
 // LatestMessages implements [recall.Index].
 func (m *Memory) LatestMessages(ctx context.Context, sc scope.Scope, session string, n int) ([]memory.Message, error) {
 	messages, err := collect(ctx, m.sql, scanMessage, "SELECT "+messageColumns+` FROM messages m JOIN conversations c ON c.seq = m.conversation
@@ -118,7 +133,8 @@ func (m *Memory) DeleteConversation(ctx context.Context, sc scope.Scope, session
 			return err
 		}
 		if len(found) == 0 {
-			return fault.New(fault.NotFound, "no conversation has the ID %q", session).Fix("`reins conversations list` lists the IDs.")
+			_, err := store.OneSession(nil, session)
+			return err
 		}
 		if err := ix.remove(ctx, "DELETE FROM messages WHERE conversation = ? RETURNING doc", found[0]); err != nil {
 			return err

@@ -3,13 +3,11 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"slices"
 
 	"github.com/reins/reins/internal/remember/admit"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/internal/store"
-	"github.com/reins/reins/memory"
 )
 
 var _ admit.Store = (*Memory)(nil)
@@ -23,14 +21,10 @@ const (
 // Decide implements [admit.Store].
 func (m *Memory) Decide(ctx context.Context, sc scope.Scope, d admit.Decision) error {
 	p := d.Proposal
-	doc, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
 	return m.writeRecords(ctx, sc, func(w recordWriter) error {
 		stored, err := collect(ctx, w.tx, column[int64], insertProposal+`
 			DO UPDATE SET state = ?5, record = ?6, doc = ?10 WHERE proposals.state = ?11 RETURNING seq`,
-			recordArgs(sc, p.ID, string(p.State), p.RecordID, p.MessageID, p.Witness, p.Key, string(doc), string(d.Was))...)
+			recordArgs(sc, p.ID, string(p.State), p.RecordID, p.MessageID, p.Witness, p.Key, asJSON{p}, string(d.Was))...)
 		if err != nil {
 			return err
 		}
@@ -45,10 +39,7 @@ func (m *Memory) Decide(ctx context.Context, sc scope.Scope, d admit.Decision) e
 }
 
 func appendEntry(ctx context.Context, tx *sql.Tx, sc scope.Scope, e admit.Entry) error {
-	doc, err := json.Marshal(e)
-	if err == nil {
-		_, err = tx.ExecContext(ctx, insertEntry, recordArgs(sc, e.RecordID, string(doc))...)
-	}
+	_, err := tx.ExecContext(ctx, insertEntry, recordArgs(sc, e.RecordID, asJSON{e})...)
 	return err
 }
 
@@ -64,21 +55,6 @@ func (m *Memory) Proposals(ctx context.Context, sc scope.Scope, f admit.Filter) 
 		and(len(f.Messages) > 0, "message IN (SELECT value FROM json_each(?))", listOf(f.Messages))
 	found, err := collect(ctx, m.sql, document[admit.Proposal], "SELECT doc FROM proposals WHERE "+where.text+" ORDER BY +seq", where.args...)
 	return found, m.explain(err)
-}
-
-// Message implements [admit.Store].
-func (m *Memory) Message(ctx context.Context, sc scope.Scope, session, id string) (memory.Message, error) {
-	low, high := store.Abbreviation(id)
-	where, args := recordScope+" AND m.id BETWEEN ?4 AND ?5", recordArgs(sc, low, high)
-	if session != "" {
-		where, args = where+" AND c.session = ?6", append(args, session)
-	}
-	found, err := collect(ctx, m.sql, scanMessage, "SELECT "+messageColumns+
-		" FROM conversations c CROSS JOIN messages m WHERE m.conversation = c.seq AND "+where+" LIMIT 2", args...)
-	if err != nil {
-		return memory.Message{}, m.explain(err)
-	}
-	return store.One(found, "message", id, "reins recall")
 }
 
 // Journal implements [admit.Store].

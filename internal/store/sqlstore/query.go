@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 
 	"github.com/reins/reins/internal/scope"
@@ -57,6 +58,23 @@ func document[T any](rows *sql.Rows) (v T, err error) {
 	}
 	err = json.Unmarshal(raw, &v)
 	return v, err
+}
+
+// asJSON is the parameter that stores a document.
+type asJSON struct{ v any }
+
+func (j asJSON) Value() (driver.Value, error) {
+	data, err := json.Marshal(j.v)
+	return string(data), err
+}
+
+// first returns what scan makes of a query's first row, or else the zero value.
+func first[T any](ctx context.Context, d *db, scan func(*sql.Rows) (T, error), query string, args ...any) (none T, err error) {
+	found, err := collect(ctx, d.sql, scan, query, args...)
+	if len(found) == 0 {
+		return none, d.explain(err)
+	}
+	return found[0], nil
 }
 
 // byID returns the user's one row whose ID begins with id. source is a query up to

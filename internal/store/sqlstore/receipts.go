@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/reins/reins/internal/govern/receipt"
 	"github.com/reins/reins/internal/scope"
@@ -10,12 +9,8 @@ import (
 
 // AddReceipt implements [receipt.Store].
 func (l *Ledger) AddReceipt(ctx context.Context, sc scope.Scope, r receipt.Receipt) error {
-	doc, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
 	return l.exec(ctx, `INSERT INTO receipts (namespace, owner, project, id, run_id, head, content, started, doc)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, sc.Namespace, sc.Owner, sc.Project, r.ID, r.RunID, r.Head, r.Content, r.Started, string(doc))
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, sc.Namespace, sc.Owner, sc.Project, r.ID, r.RunID, r.Head, r.Content, r.Started, asJSON{r})
 }
 
 // Receipt implements [receipt.Store].

@@ -1,10 +1,8 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 
 	"github.com/reins/reins/internal/remember/record"
 	"github.com/reins/reins/internal/scope"
@@ -14,12 +12,8 @@ import (
 
 // CheckoutIndex implements [record.Store].
 func (m *Memory) CheckoutIndex(ctx context.Context, sc scope.Scope, checkout string) (record.Index, error) {
-	found, err := collect(ctx, m.sql, document[record.Index],
+	return first(ctx, m.db, document[record.Index],
 		"SELECT doc FROM record_checkouts WHERE "+recordScope+" AND checkout = ?4", recordArgs(sc, checkout)...)
-	if len(found) == 0 {
-		return record.Index{}, m.explain(err)
-	}
-	return found[0], nil
 }
 
 // IndexedCheckouts implements [record.Store].
@@ -38,10 +32,9 @@ func (m *Memory) IndexCheckout(ctx context.Context, sc scope.Scope, checkout str
 			_, err := w.tx.ExecContext(ctx, "DELETE FROM record_checkouts WHERE "+recordScope+" AND checkout = ?4", recordArgs(sc, checkout)...)
 			return err
 		}
-		doc, encodeErr := json.Marshal(index)
 		_, err := w.tx.ExecContext(ctx, `INSERT INTO record_checkouts VALUES (?, ?, ?, ?, ?)
-			ON CONFLICT (namespace, owner, project, checkout) DO UPDATE SET doc = excluded.doc`, recordArgs(sc, checkout, string(doc))...)
-		return cmp.Or(encodeErr, err)
+			ON CONFLICT (namespace, owner, project, checkout) DO UPDATE SET doc = excluded.doc`, recordArgs(sc, checkout, asJSON{index})...)
+		return err
 	})
 }
 

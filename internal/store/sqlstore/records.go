@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -43,12 +42,8 @@ func (w recordWriter) put(ctx context.Context, checkout string, recs ...memory.R
 	for recs := range slices.Chunk(recs, chunkSize) {
 		rows := make([][]any, len(recs))
 		for i, r := range recs {
-			doc, err := json.Marshal(r)
-			if err != nil {
-				return err
-			}
 			rows[i] = recordArgs(w.sc, checkout, strings.ToLower(r.ID), r.Revision, string(r.Destination), string(r.Type), string(r.Status),
-				r.ContentHash, r.Type.Hazard(), len(r.Anchors) > 0, strings.Join(record.Bindings(r), "\n"), string(doc))
+				r.ContentHash, r.Type.Hazard(), len(r.Anchors) > 0, strings.Join(record.Bindings(r), "\n"), asJSON{r})
 		}
 		seqs, err := w.dialect.Each(ctx, w.tx, `
 			INSERT INTO records (namespace, owner, project, checkout, id, revision, destination, type, status, hash, hazard, anchored, bindings, doc)

@@ -44,15 +44,11 @@ func (l *Ledger) CreateRun(ctx context.Context, sc scope.Scope, r run.Run, a *ap
 
 // createRun adds a run and, in the same transaction, what goes with it.
 func (l *Ledger) createRun(ctx context.Context, sc scope.Scope, r run.Run, with func(tx *sql.Tx, seq int64) error) error {
-	doc, err := json.Marshal(storedRun{r, r.State})
-	if err != nil {
-		return err
-	}
 	return l.write(ctx, func(tx *sql.Tx) error {
 		var seq int64
 		err := tx.QueryRowContext(ctx,
 			`INSERT INTO runs (namespace, owner, project, id, thread, parent, status, doc) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq`,
-			sc.Namespace, sc.Owner, sc.Project, r.RunID, r.State.Thread, r.ParentID, r.Status, string(doc)).Scan(&seq)
+			sc.Namespace, sc.Owner, sc.Project, r.RunID, r.State.Thread, r.ParentID, r.Status, asJSON{storedRun{r, r.State}}).Scan(&seq)
 		if err != nil {
 			return err
 		}
@@ -63,16 +59,12 @@ func (l *Ledger) createRun(ctx context.Context, sc scope.Scope, r run.Run, with 
 // ChangeRun implements [run.Store].
 func (l *Ledger) ChangeRun(ctx context.Context, sc scope.Scope, c run.Change) error {
 	r := c.Run
-	doc, err := json.Marshal(storedRun{r, r.State})
-	if err != nil {
-		return err
-	}
 	return l.write(ctx, func(tx *sql.Tx) error {
 		var seq, last int64
 		err := tx.QueryRowContext(ctx, `
 			UPDATE runs SET status = ?, doc = ?, epoch = epoch + ?, events = events + ?, token = ?
 			WHERE namespace = ? AND owner = ? AND id = ? AND epoch = ? AND (?5 = '' OR token <> ?5) RETURNING seq, events`,
-			r.Status, string(doc), c.Handover, len(c.Events), c.Token, sc.Namespace, sc.Owner, r.RunID, r.State.Epoch).Scan(&seq, &last)
+			r.Status, asJSON{storedRun{r, r.State}}, c.Handover, len(c.Events), c.Token, sc.Namespace, sc.Owner, r.RunID, r.State.Epoch).Scan(&seq, &last)
 		if errors.Is(err, sql.ErrNoRows) {
 			return requireApplied(ctx, tx, sc, c)
 		} else if err != nil {
@@ -113,11 +105,7 @@ func (l *Ledger) addEvents(ctx context.Context, tx *sql.Tx, runSeq, after int64,
 	rows := make([][]any, len(events))
 	for i := range events {
 		events[i].Seq = after + int64(i) + 1
-		doc, err := json.Marshal(events[i])
-		if err != nil {
-			return err
-		}
-		rows[i] = []any{runSeq, events[i].Seq, string(doc)}
+		rows[i] = []any{runSeq, events[i].Seq, asJSON{events[i]}}
 	}
 	return l.each(ctx, tx, `INSERT INTO run_events (run, seq, doc) VALUES (?, ?, ?)`, rows)
 }

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -15,24 +14,21 @@ import (
 
 // LogCursor implements [session.Store].
 func (l *Ledger) LogCursor(ctx context.Context, sc scope.Scope, path string) (session.Cursor, error) {
-	found, err := collect(ctx, l.sql, document[session.Cursor],
+	return first(ctx, l.db, document[session.Cursor],
 		`SELECT doc FROM log_cursors WHERE namespace = ? AND owner = ? AND machine = ? AND path = ?`, sc.Namespace, sc.Owner, l.machine, path)
-	if len(found) == 0 {
-		return session.Cursor{}, l.explain(err)
-	}
-	return found[0], nil
 }
 
 // Marks implements [session.Store].
 func (l *Ledger) Marks(ctx context.Context, sc scope.Scope, keys []session.Key) (map[session.Key]session.Mark, error) {
 	marks := map[session.Key]session.Mark{}
-	scan := func(rows *sql.Rows) (key session.Key, err error) {
+	scan := func(rows *sql.Rows) error {
+		var key session.Key
 		var m session.Mark
-		err = rows.Scan(&key, &m.RunID, &m.Usage.InputTokens, &m.Usage.CacheReadTokens, &m.Usage.CacheWriteTokens, &m.Usage.OutputTokens)
+		err := rows.Scan(&key, &m.RunID, &m.Usage.InputTokens, &m.Usage.CacheReadTokens, &m.Usage.CacheWriteTokens, &m.Usage.OutputTokens)
 		marks[key] = m
-		return key, err
+		return err
 	}
-	_, err := collect(ctx, l.sql, scan, `
+	err := forEach(ctx, l.sql, scan, `
 		SELECT m.key, run_id, input, cache_read, cache_write, output FROM json_each(?) j CROSS JOIN log_marks m
 		WHERE m.key = j.value AND namespace = ? AND owner = ?`, listOf(keys), sc.Namespace, sc.Owner)
 	return marks, l.explain(err)
@@ -50,11 +46,8 @@ func (l *Ledger) SaveSessions(ctx context.Context, sc scope.Scope, b session.Bat
 			spent = append(spent, items...)
 		}
 		for _, c := range b.Cursors {
-			doc, err := json.Marshal(c)
-			if err == nil {
-				_, err = tx.ExecContext(ctx, `INSERT INTO log_cursors VALUES (?, ?, ?, ?, ?)
-					ON CONFLICT (namespace, owner, machine, path) DO UPDATE SET doc = excluded.doc`, sc.Namespace, sc.Owner, l.machine, c.Path, string(doc))
-			}
+			_, err := tx.ExecContext(ctx, `INSERT INTO log_cursors VALUES (?, ?, ?, ?, ?)
+					ON CONFLICT (namespace, owner, machine, path) DO UPDATE SET doc = excluded.doc`, sc.Namespace, sc.Owner, l.machine, c.Path, asJSON{c})
 			if err != nil {
 				return err
 			}
@@ -76,17 +69,13 @@ func (l *Ledger) changeSession(ctx context.Context, tx *sql.Tx, sc scope.Scope, 
 		r = stored[0]
 	}
 	events := c.Apply(&r)
-	doc, err := json.Marshal(storedRun{r, r.State})
-	if err != nil {
-		return nil, err
-	}
 	var seq, last int64
 	err = tx.QueryRowContext(ctx, `
 		INSERT INTO runs (namespace, owner, project, id, thread, status, events, active, doc) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (namespace, owner, id) DO UPDATE SET status = excluded.status, events = runs.events + excluded.events,
 			active = excluded.active, doc = excluded.doc, epoch = runs.epoch + 1
 		RETURNING seq, events`,
-		sc.Namespace, sc.Owner, r.State.Scope.Project, r.RunID, r.State.Thread, r.Status, len(events), r.EndedAt.UnixMilli(), string(doc)).Scan(&seq, &last)
+		sc.Namespace, sc.Owner, r.State.Scope.Project, r.RunID, r.State.Thread, r.Status, len(events), r.EndedAt.UnixMilli(), asJSON{storedRun{r, r.State}}).Scan(&seq, &last)
 	if err != nil {
 		return nil, err
 	}

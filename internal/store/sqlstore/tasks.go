@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/govern/task"
@@ -15,17 +14,13 @@ import (
 
 // AddTask implements [task.Store].
 func (l *Ledger) AddTask(ctx context.Context, sc scope.Scope, t task.Task) error {
-	doc, err := json.Marshal(t)
-	if err != nil {
-		return err
-	}
 	return l.writeAlone(ctx, sc, "tasks of "+t.Checkout, func(tx *sql.Tx) error {
 		if err := l.requireVacant(ctx, tx, sc, t); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO tasks (namespace, owner, project, machine, checkout, id, version, ended, governs, doc)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			sc.Namespace, sc.Owner, sc.Project, l.machine, t.Checkout, t.ID, t.Version, t.State.Ended(), t.Current(), string(doc))
+			sc.Namespace, sc.Owner, sc.Project, l.machine, t.Checkout, t.ID, t.Version, t.State.Ended(), t.Current(), asJSON{t})
 		return err
 	})
 }
@@ -33,17 +28,13 @@ func (l *Ledger) AddTask(ctx context.Context, sc scope.Scope, t task.Task) error
 // SwapTask implements [task.Store].
 func (l *Ledger) SwapTask(ctx context.Context, sc scope.Scope, t task.Task) (task.Task, error) {
 	t.Version++
-	doc, err := json.Marshal(t)
-	if err != nil {
-		return t, err
-	}
 	return t, l.writeAlone(ctx, sc, "tasks of "+t.Checkout, func(tx *sql.Tx) error {
 		if err := l.requireVacant(ctx, tx, sc, t); err != nil {
 			return err
 		}
 		swapped, err := collect(ctx, tx, column[string], `UPDATE tasks SET version = ?, ended = ?, governs = ?, doc = ?
 			WHERE namespace = ? AND owner = ? AND id = ? AND version = ? AND ended = 0 RETURNING id`,
-			t.Version, t.State.Ended(), t.Current(), string(doc), sc.Namespace, sc.Owner, t.ID, t.Version-1)
+			t.Version, t.State.Ended(), t.Current(), asJSON{t}, sc.Namespace, sc.Owner, t.ID, t.Version-1)
 		if err == nil && len(swapped) == 0 {
 			return fault.New(fault.Conflict, "task %s has ended, or was changed by another command", t.ID).
 				Fix("`reins task show %s` says where it stands.", t.ID)
@@ -64,7 +55,7 @@ func (l *Ledger) requireVacant(ctx context.Context, tx *sql.Tx, sc scope.Scope, 
 
 // CurrentTask implements [task.Store].
 func (l *Ledger) CurrentTask(ctx context.Context, sc scope.Scope, checkout string) (*task.Task, error) {
-	return optionalDocument[task.Task](ctx, l.db, `SELECT doc FROM tasks
+	return first(ctx, l.db, document[*task.Task], `SELECT doc FROM tasks
 		WHERE namespace = ? AND owner = ? AND checkout = ? AND machine = ? AND governs = 1`, sc.Namespace, sc.Owner, checkout, l.machine)
 }
 
@@ -78,13 +69,4 @@ func (l *Ledger) Tasks(ctx context.Context, sc scope.Scope, checkout string) ([]
 	found, err := collect(ctx, l.sql, document[task.Task], `SELECT doc FROM tasks
 		WHERE namespace = ? AND owner = ? AND checkout = ? AND machine = ? ORDER BY seq DESC`, sc.Namespace, sc.Owner, checkout, l.machine)
 	return found, l.explain(err)
-}
-
-// optionalDocument returns the first document that a query finds, or nil.
-func optionalDocument[T any](ctx context.Context, d *db, query string, args ...any) (*T, error) {
-	found, err := collect(ctx, d.sql, document[T], query, args...)
-	if err != nil || len(found) == 0 {
-		return nil, d.explain(err)
-	}
-	return &found[0], nil
 }

@@ -103,11 +103,12 @@ func (l *Ledger) Pulses(ctx context.Context, sc scope.Scope) ([]run.Pulse, error
 // RunCounts implements [run.TeamStore].
 func (l *Ledger) RunCounts(ctx context.Context, sc scope.Scope) (map[harness.Status]int64, error) {
 	counts := map[harness.Status]int64{}
-	_, err := collect(ctx, l.sql, func(rows *sql.Rows) (n int64, err error) {
+	err := forEach(ctx, l.sql, func(rows *sql.Rows) error {
+		var n int64
 		var status harness.Status
-		err = rows.Scan(&status, &n)
+		err := rows.Scan(&status, &n)
 		counts[status] = n
-		return n, err
+		return err
 	}, `SELECT status, count(*) FROM runs WHERE namespace = ? GROUP BY status`, sc.Namespace)
 	return counts, l.explain(err)
 }

@@ -58,13 +58,9 @@ func (l *Ledger) Stubs(ctx context.Context, sc scope.Scope) ([]tier.Stub, error)
 
 // PutStub implements [tier.Stubs].
 func (l *Ledger) PutStub(ctx context.Context, sc scope.Scope, s tier.Stub) error {
-	doc, err := json.Marshal(s)
-	if err == nil {
-		_, err = l.sql.ExecContext(ctx, `INSERT INTO archive_stubs (namespace, owner, project, id, doc, sketch) VALUES (?, ?, ?, ?, ?, ?)
-			ON CONFLICT (namespace, owner, project, id) DO UPDATE SET doc = excluded.doc, sketch = excluded.sketch`,
-			recordArgs(sc, s.ID, string(doc), base64.StdEncoding.EncodeToString(s.Sketch))...)
-	}
-	return l.explain(err)
+	return l.exec(ctx, `INSERT INTO archive_stubs (namespace, owner, project, id, doc, sketch) VALUES (?, ?, ?, ?, ?, ?)
+		ON CONFLICT (namespace, owner, project, id) DO UPDATE SET doc = excluded.doc, sketch = excluded.sketch`,
+		recordArgs(sc, s.ID, asJSON{s}, base64.StdEncoding.EncodeToString(s.Sketch))...)
 }
 
 // DropStub implements [tier.Stubs].

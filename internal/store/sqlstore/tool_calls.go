@@ -1,11 +1,8 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
-	"math"
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/engine/connect"
@@ -27,22 +24,14 @@ func scanCall(rows *sql.Rows) (connect.Call, error) {
 
 // AddToolCall implements [connect.Store].
 func (l *Ledger) AddToolCall(ctx context.Context, sc scope.Scope, c connect.Call) error {
-	doc, err := json.Marshal(storedCall{c, c.Sealed})
-	if err == nil {
-		_, err = l.sql.ExecContext(ctx, `INSERT INTO tool_calls (namespace, owner, id, status, doc) VALUES (?, ?, ?, ?, ?)`,
-			sc.Namespace, sc.Owner, c.ID, c.Status, string(doc))
-	}
-	return l.explain(err)
+	return l.exec(ctx, `INSERT INTO tool_calls (namespace, owner, id, status, doc) VALUES (?, ?, ?, ?, ?)`,
+		sc.Namespace, sc.Owner, c.ID, c.Status, asJSON{storedCall{c, c.Sealed}})
 }
 
 // MoveToolCall implements [connect.Store].
 func (l *Ledger) MoveToolCall(ctx context.Context, sc scope.Scope, c connect.Call, from harness.Status) error {
-	doc, err := json.Marshal(storedCall{c, c.Sealed})
-	if err != nil {
-		return err
-	}
 	result, err := l.sql.ExecContext(ctx, `UPDATE tool_calls SET status = ?, doc = ? WHERE namespace = ? AND owner = ? AND id = ? AND status = ?`,
-		c.Status, string(doc), sc.Namespace, sc.Owner, c.ID, from)
+		c.Status, asJSON{storedCall{c, c.Sealed}}, sc.Namespace, sc.Owner, c.ID, from)
 	if err != nil {
 		return l.explain(err)
 	}
@@ -61,6 +50,6 @@ func (l *Ledger) ToolCall(ctx context.Context, sc scope.Scope, id string) (conne
 func (l *Ledger) ToolCalls(ctx context.Context, sc scope.Scope, status harness.Status, limit int) ([]connect.Call, error) {
 	found, err := collect(ctx, l.sql, scanCall,
 		`SELECT doc FROM tool_calls WHERE namespace = ?1 AND owner = ?2 AND (?3 = '' OR status = ?3) ORDER BY seq DESC LIMIT ?4`,
-		sc.Namespace, sc.Owner, status, cmp.Or(limit, math.MaxInt32))
+		sc.Namespace, sc.Owner, status, limitOf(limit))
 	return found, l.explain(err)
 }

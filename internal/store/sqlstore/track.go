@@ -13,10 +13,6 @@ import (
 
 // PutOutcome implements [track.Store].
 func (l *Ledger) PutOutcome(ctx context.Context, sc scope.Scope, o track.Outcome) error {
-	body, err := json.Marshal(o)
-	if err != nil {
-		return err
-	}
 	return l.writeAlone(ctx, sc, "outcomes", func(tx *sql.Tx) error {
 		earlier, err := collect(ctx, tx, document[track.Outcome],
 			"SELECT body FROM outcomes WHERE namespace = ? AND owner = ? AND run_id = ?", sc.Namespace, sc.Owner, o.RunID)
@@ -29,7 +25,7 @@ func (l *Ledger) PutOutcome(ctx context.Context, sc scope.Scope, o track.Outcome
 		if _, err := tx.ExecContext(ctx, `
 			INSERT INTO outcomes (namespace, owner, project, run_id, kind, config, at, recent, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 			ON CONFLICT (namespace, owner, run_id) DO UPDATE SET kind = excluded.kind, recent = excluded.recent, body = excluded.body`,
-			sc.Namespace, sc.Owner, sc.Project, o.RunID, o.Kind, o.Config, o.At.Unix(), o.Judged, string(body)); err != nil {
+			sc.Namespace, sc.Owner, sc.Project, o.RunID, o.Kind, o.Config, o.At.Unix(), o.Judged, asJSON{o}); err != nil {
 			return err
 		}
 		const series = "namespace = ?1 AND owner = ?2 AND project = ?3 AND recent = 1 AND kind = ?4 AND config = ?5"
@@ -50,12 +46,8 @@ func tally(ctx context.Context, tx *sql.Tx, sc scope.Scope, n int64, o track.Out
 	if err != nil {
 		return err
 	}
-	body, err := json.Marshal(append(sums, track.Tally{})[0].Plus(n, o.Tally))
-	if err != nil {
-		return err
-	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO tallies (namespace, owner, project, day, harness, model, body) VALUES (?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (namespace, owner, project, day, harness, model) DO UPDATE SET body = excluded.body`, append(key, string(body))...)
+		ON CONFLICT (namespace, owner, project, day, harness, model) DO UPDATE SET body = excluded.body`, append(key, asJSON{append(sums, track.Tally{})[0].Plus(n, o.Tally)})...)
 	return err
 }
 

@@ -123,13 +123,14 @@ func (m *Memory) Vectors(ctx context.Context, sc scope.Scope, model string, docs
 }
 
 func (m *Memory) visitDocs(ctx context.Context, visit func(recall.Doc, []byte), query string, args ...any) error {
-	_, err := collect(ctx, m.sql, func(rows *sql.Rows) (none struct{}, err error) {
+	err := forEach(ctx, m.sql, func(rows *sql.Rows) error {
 		var doc int64
 		var data sql.RawBytes
-		if err = rows.Scan(&doc, &data); err == nil {
+		err := rows.Scan(&doc, &data)
+		if err == nil {
 			visit(recall.Doc(doc), data)
 		}
-		return none, err
+		return err
 	}, query, args...)
 	return m.explain(err)
 }

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -57,13 +56,9 @@ func (l *Ledger) dispatch(ctx context.Context, tx *sql.Tx, sc scope.Scope, seq i
 
 // Parcel implements [run.Fleet].
 func (l *Ledger) Parcel(ctx context.Context, sc scope.Scope, id, name string) ([]byte, error) {
-	found, err := collect(ctx, l.sql, column[[]byte], `
+	return first(ctx, l.db, column[[]byte], `
 		SELECT data FROM run_parcels WHERE run = (SELECT seq FROM runs WHERE namespace = ? AND owner = ? AND id = ?) AND name = ?`,
 		sc.Namespace, sc.Owner, id, name)
-	if len(found) == 0 {
-		return nil, l.explain(err)
-	}
-	return found[0], nil
 }
 
 // Standing implements [run.Fleet]. A run that has been deleted has the epoch -1.
@@ -106,14 +101,10 @@ func (l *Ledger) Backlog(ctx context.Context, namespace string) (n int, err erro
 // Renew implements [worker.Store]. The row keeps the queues that the worker began
 // with, so that one which drains or has just left holds their runs back from failing.
 func (l *Ledger) Renew(ctx context.Context, namespace string, w run.Worker, lease time.Duration) error {
-	doc, err := json.Marshal(w)
-	if err != nil {
-		return err
-	}
 	return l.exec(ctx, `
 		INSERT INTO workers (id, namespace, queues, seen, lease, doc) VALUES (?, ?, ?, unix_ms(now()), ?, ?)
 		ON CONFLICT (id) DO UPDATE SET seen = excluded.seen, lease = excluded.lease, doc = excluded.doc`,
-		w.ID, namespace, strings.Join(w.Queues(namespace), " "), lease.Milliseconds(), string(doc))
+		w.ID, namespace, strings.Join(w.Queues(namespace), " "), lease.Milliseconds(), asJSON{w})
 }
 
 // Disclaim implements [worker.Store].

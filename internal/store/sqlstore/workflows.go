@@ -19,10 +19,9 @@ type storedWorkflow struct {
 	Private workflow.State `json:"state"`
 }
 
-func workflowDoc(w workflow.Workflow) (string, error) {
+func workflowDoc(w workflow.Workflow) asJSON {
 	w.Runs = []run.Run{}
-	doc, err := json.Marshal(storedWorkflow{w, w.State})
-	return string(doc), err
+	return asJSON{storedWorkflow{w, w.State}}
 }
 
 func scanWorkflow(rows *sql.Rows) (workflow.Workflow, error) {
@@ -41,13 +40,9 @@ func scanWorkflow(rows *sql.Rows) (workflow.Workflow, error) {
 
 // CreateWorkflow implements [workflow.Store].
 func (l *Ledger) CreateWorkflow(ctx context.Context, sc scope.Scope, w workflow.Workflow, a *approval.Approval) error {
-	doc, err := workflowDoc(w)
-	if err != nil {
-		return err
-	}
 	return l.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO workflows (namespace, owner, project, id, kind, status, doc) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-			sc.Namespace, sc.Owner, sc.Project, w.ID, w.Kind, w.Status, doc)
+			sc.Namespace, sc.Owner, sc.Project, w.ID, w.Kind, w.Status, workflowDoc(w))
 		if err != nil || a == nil {
 			return err
 		}
@@ -58,15 +53,11 @@ func (l *Ledger) CreateWorkflow(ctx context.Context, sc scope.Scope, w workflow.
 // ChangeWorkflow implements [workflow.Store].
 func (l *Ledger) ChangeWorkflow(ctx context.Context, sc scope.Scope, c workflow.Change) error {
 	w := c.Workflow
-	doc, err := workflowDoc(w)
-	if err != nil {
-		return err
-	}
 	return l.write(ctx, func(tx *sql.Tx) error {
 		changed, err := collect(ctx, tx, column[int64], `
 			UPDATE workflows SET status = ?, doc = ?, epoch = epoch + 1
 			WHERE namespace = ? AND owner = ? AND id = ? AND epoch = ? RETURNING seq`,
-			w.Status, doc, sc.Namespace, sc.Owner, w.ID, w.State.Epoch)
+			w.Status, workflowDoc(w), sc.Namespace, sc.Owner, w.ID, w.State.Epoch)
 		switch {
 		case err != nil:
 			return err
