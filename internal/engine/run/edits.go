@@ -49,7 +49,8 @@ func (e *Engine) Apply(ctx context.Context, r Run) (Run, workspace.Merged, error
 }
 
 // Undo takes the changes of a run out of the user's checkout. It changes nothing
-// if any of those files has been edited since. [Engine.Apply] reverses it.
+// if any of those files has been edited since, unless they were merged in: then
+// they are merged out. [Engine.Apply] reverses it.
 func (e *Engine) Undo(ctx context.Context, r Run) (Run, workspace.Merged, error) {
 	return e.move(ctx, r, Unapplied)
 }
@@ -93,9 +94,12 @@ func (e *Engine) move(ctx context.Context, r Run, to Edits) (Run, workspace.Merg
 }
 
 func (e *Engine) carryOut(ctx context.Context, w *workspace.Workspace, r Run, to Edits, before, after workspace.Snapshot) (_ Run, merged workspace.Merged, err error) {
-	if to == Applied {
+	switch {
+	case to == Applied:
 		merged, err = w.Merge(ctx, before, after)
-	} else {
+	case r.State.Mixed:
+		merged, err = w.Merge(ctx, after, before)
+	default:
 		merged, err = w.Restore(ctx, after, before)
 	}
 	if err != nil {
@@ -106,7 +110,7 @@ func (e *Engine) carryOut(ctx context.Context, w *workspace.Workspace, r Run, to
 		// A later run in a worktree holds the changes of those before it.
 		reached = reached || other.RunID == r.RunID
 		if reached && other.Edits != "" && other.State.Before != nil && *other.State.Before == *r.State.Before {
-			other.Edits = to
+			other.Edits, other.State.Mixed = to, to == Applied && merged.Mixed
 		}
 	})
 	return marked, merged, err

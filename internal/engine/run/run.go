@@ -110,6 +110,8 @@ type State struct {
 	Base   *workspace.Snapshot `json:"base,omitempty"`
 	Before *workspace.Snapshot `json:"before,omitempty"`
 	After  *workspace.Snapshot `json:"after,omitempty"`
+	// Mixed is set while the changes stand merged with the user's edits of the same files.
+	Mixed bool `json:"mixed,omitempty"`
 
 	// Shelved is set once its age has cost the run those snapshots; see [Engine.Shelve].
 	Shelved bool `json:"shelved,omitempty"`

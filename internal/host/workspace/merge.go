@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,9 @@ type Merged struct {
 	// Kept lists files that were not deleted, because the snapshot lacks them only
 	// for having ignored them.
 	Kept []string `json:"kept"`
+	// Mixed is set if some file now holds both the change and an edit of the
+	// folder's own. Only another merge can take the change out again.
+	Mixed bool `json:"-"`
 }
 
 // Conflicts is the cause of a [MergeConflict] error.
@@ -60,6 +64,7 @@ type merger struct {
 
 	steps           []pair
 	kept, conflicts []string
+	mixed           bool
 }
 
 func (w *Workspace) merge(ctx context.Context, from, to Snapshot, byLine bool) (Merged, error) {
@@ -82,7 +87,7 @@ func (w *Workspace) merge(ctx context.Context, from, to Snapshot, byLine bool) (
 	if err := m.write(ctx); err != nil {
 		return Merged{}, err
 	}
-	done := Merged{Changes: []Change{}, Kept: m.kept}
+	done := Merged{Changes: []Change{}, Kept: m.kept, Mixed: m.mixed}
 	for _, step := range m.steps {
 		done.Changes = append(done.Changes, step.change())
 	}
@@ -165,14 +170,23 @@ func (m *merger) add(path string, have, want file) {
 	}
 }
 
-func (m *merger) planBothEdited(ctx context.Context, p pair, have file) error {
+func (m *merger) planBothEdited(ctx context.Context, p pair, have file) (err error) {
+	m.mixed = true
+	if m.byLine && have.mode.isFile() && p.old.mode.isFile() {
+		if p, err = m.matchLineEndings(ctx, p, have); err != nil {
+			return err
+		}
+		if have.same(p.old) {
+			m.add(p.path, have, p.new)
+			return nil
+		}
+	}
 	want, ok := p.new, m.byLine && have.mode.isFile() && p.old.mode.isFile() && p.new.mode.isFile()
 	switch {
 	case !ok, have.sum == p.old.sum, have.sum == p.new.sum:
 	case p.old.sum == p.new.sum:
 		want = have
 	default:
-		var err error
 		if want, ok, err = m.mergeLines(ctx, p, have); err != nil {
 			return err
 		}
@@ -186,6 +200,41 @@ func (m *merger) planBothEdited(ctx context.Context, p pair, have file) error {
 	}
 	m.add(p.path, have, want)
 	return nil
+}
+
+// matchLineEndings gives both sides of a change CRLF endings where the folder's
+// file has them throughout, as under core.autocrlf, and the side it starts from
+// has none. Otherwise every line would conflict.
+func (m *merger) matchLineEndings(ctx context.Context, p pair, have file) (pair, error) {
+	s := m.w.store
+	if have.size > MaxKept || !s.has(p.old) {
+		return p, nil
+	}
+	if err := m.w.keep(ctx, have); err != nil {
+		return p, err
+	}
+	here, err := os.ReadFile(s.blobPath(have.sum))
+	if lines := bytes.Count(here, []byte("\n")); err != nil || lines == 0 || bytes.Count(here, []byte("\r\n")) < lines {
+		return p, unusable(err)
+	}
+	for _, side := range []*file{&p.old, &p.new} {
+		if !side.mode.isFile() || !s.has(*side) {
+			break
+		}
+		data, err := os.ReadFile(s.blobPath(side.sum))
+		if err != nil {
+			return p, unusable(err)
+		}
+		if sha256.Sum256(data) != side.sum {
+			return p, nil // damaged, which a new digest must not hide
+		}
+		converted, err := m.w.convert(textToCRLF, bytes.NewReader(data), side.size)
+		if err != nil || converted.sum == side.sum {
+			return p, unusable(err)
+		}
+		side.sum, side.size = converted.sum, converted.size
+	}
+	return p, nil
 }
 
 // mergeLines stores the three-way merge of a text file, if there is a clean one.

@@ -15,6 +15,7 @@ import (
 
 func TestMerge(t *testing.T) {
 	const top = "(echo top; seq 20) >a.txt"
+	const crlf = `awk '{printf "%s\r\n", $0}' a.txt >t; mv t a.txt`
 	for name, c := range map[string]struct{ agent, user, conflict, check, want string }{
 		"other lines":       {agent: top, user: "echo end >>a.txt", check: "sed -n '1p;$p' a.txt", want: "top\nend"},
 		"same edit":         {agent: top, user: top, check: "grep -c top a.txt", want: "1"},
@@ -24,6 +25,10 @@ func TestMerge(t *testing.T) {
 		"folder to file":    {agent: "rm -r src; echo f >src", check: "cat src", want: "f"},
 		"in a submodule":    {agent: "cd lib; echo two >l.txt; " + commit, check: "cat lib/l.txt", want: "two"},
 		"newly ignored":     {agent: "git rm -q --cached a.txt; echo a.txt >>.gitignore", check: "head -1 a.txt", want: "1"},
+		"CRLF here":         {agent: top, user: crlf, check: `grep -c "$(printf '\r')" a.txt`, want: "21"},
+		"CRLF and an edit":  {agent: top, user: "echo end >>a.txt; " + crlf, check: `grep -c "$(printf '\r')" a.txt`, want: "22"},
+		"CRLF, deleted":     {agent: "rm a.txt", user: crlf, check: "test -e a.txt || echo gone", want: "gone"},
+		"CRLF, same lines":  {agent: top, user: "(echo mine; seq 20) >a.txt; " + crlf, conflict: "a.txt"},
 		"same lines":        {agent: top, user: "(echo mine; seq 20) >a.txt", conflict: "a.txt"},
 		"binary":            {agent: top, user: `printf '\0' >>a.txt`, conflict: "a.txt"},
 		"deleted, edited":   {agent: "rm a.txt", user: top, conflict: "a.txt"},
