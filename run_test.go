@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/fault"
@@ -134,6 +135,23 @@ func TestOnlyRateLimitsAreRetried(t *testing.T) {
 		if err != nil || r.ErrorCode != c.want || turns != c.turns || r.Usage.InputTokens != int64(turns) {
 			t.Errorf("%+v: %d turns, %+v, %v", c, turns, r, err)
 		}
+	}
+}
+
+func TestRateLimitThatOutlastsTheRunKeepsItsCode(t *testing.T) {
+	t.Setenv("REINS_RUN_BACKOFF", "2m")
+	limited := agentFunc(func(context.Context, harness.Turn) (harness.Reply, error) {
+		return harness.Reply{}, fault.New(harness.RateLimited, "no")
+	})
+	client, err := reins.Open(reins.Options{Home: t.TempDir(), Workspace: t.TempDir(), Harnesses: []harness.Harness{limited}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	brief := request
+	brief.Budget.Timeout = time.Minute
+	if r, err := client.Run(t.Context(), brief); err != nil || r.ErrorCode != harness.RateLimited {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }
 

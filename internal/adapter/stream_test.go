@@ -140,6 +140,7 @@ func TestHowATurnEnds(t *testing.T) {
 			"no last line feed":   {"printf '%s' '" + v.ending() + "'", "", ""},
 			"lingering":           {echo(v.ending()) + "sleep 600 & sleep 600", "", ""},
 			"error flag, exit 0":  {echo(v.failure("it broke")), harness.Crashed, "it broke"},
+			"plan limit":          {echo(v.failure("You have hit your session limit")), harness.RateLimited, "session limit"},
 			"rate limit":          {echo(v.failure("Rate limit reached")), harness.RateLimited, "Rate limit"},
 			"bad login":           {echo(v.failure("Invalid API key")), harness.AuthRequired, "Invalid API key"},
 			"exit 3 after ending": {echo(v.ending()) + "exit 3", harness.Crashed, "status 3"},

@@ -80,7 +80,7 @@ func Classify(status int, message string) *Failure {
 		"log in again", "sign in again", "token has expired", "refresh token", "failed to authenticate"):
 		code = harness.AuthRequired
 	case status == 429, status == 529, says("too many requests", "error: 429", "status 429", "status: 429",
-		"rate limit", "rate_limit", "usage limit", "overloaded", "at capacity"):
+		"rate limit", "rate_limit", "usage limit", "hit your limit", "session limit", "weekly limit", "overloaded", "at capacity"):
 		code = harness.RateLimited
 	case status != 0, says("api error", "api_error", "unexpected status", "last status", "invalid_request_error", "high demand",
 		"stream disconnected", "error sending request", "connection failed", "connection error", "cannot reach the model", "quota", "credit balance"):

@@ -66,7 +66,7 @@ func (x *execution) converse(ctx context.Context, phase, brief, feedback string)
 			turn = x.turn
 			turn.Prompt = strings.TrimSpace(brief + "\n\n" + feedback)
 		case fault.Is(err, harness.RateLimited) && attempt < x.Defaults.Retries:
-			if err := x.backOff(ctx, attempt, llm.RetryAfter(err)); err != nil {
+			if err := x.backOff(ctx, attempt, err); err != nil {
 				return err
 			}
 			attempt++
@@ -118,9 +118,14 @@ func (x *execution) take(ctx context.Context, turn harness.Turn) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-func (x *execution) backOff(ctx context.Context, attempt int, asked time.Duration) error {
-	wait := min(max(x.Defaults.Backoff<<min(attempt, 16), asked), 2*time.Minute)
+// backOff waits out a rate limit. It returns the limit itself if the run's time
+// would end first, since a timeout would name the wrong cause and remedy.
+func (x *execution) backOff(ctx context.Context, attempt int, limit error) error {
+	wait := min(max(x.Defaults.Backoff<<min(attempt, 16), llm.RetryAfter(limit)), 2*time.Minute)
 	wait += rand.N(wait/4 + 1) // so that parallel runs do not return together
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
+		return limit
+	}
 	x.rec.begin(phaseBackoff)
 	x.rec.emit(harness.Event{
 		Type: harness.EventNotice,
