@@ -137,7 +137,7 @@ func (c *cli) createAgentCommand() *cobra.Command {
 	f.StringArrayVar(&p.Connections, "connect", nil, "offer the tools of the connection `NAME`")
 	f.BoolVar(&write, "write", false, "its runs ask to edit")
 	f.BoolVar(&readOnly, "read-only", false, "it never edits, whatever a run allows")
-	f.StringVar(&p.Verify, "verify", "", "run `CMD` on the host after it stops")
+	f.Var((*soleValue)(&p.Verify), "verify", "run `CMD` on the host after it stops")
 	f.BoolVar(&d.Project, "project", false, "save it in the repository, for the team")
 	f.BoolVar(&d.Replace, "replace", false, "overwrite an agent of the same name")
 	cmd.MarkFlagsMutuallyExclusive("write", "read-only")

@@ -99,7 +99,12 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 		Short:   short,
 		Example: firstExamples(commands),
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if asJSON, _ := cmd.Flags().GetBool("json"); asJSON { // a script, which cannot read the help
+				return errors.New("a subcommand is missing")
+			}
+			return cmd.Help()
+		},
 	}
 	cmd.AddCommand(commands...)
 	return cmd

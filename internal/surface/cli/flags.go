@@ -41,6 +41,23 @@ func (c choice[S]) Set(typed string) error {
 	return nil
 }
 
+// A soleValue is a flag that refuses to be repeated with another value. It is for
+// a command or a path to check, where keeping only the last would give an
+// all-clear for less than was asked.
+type soleValue string
+
+func (v *soleValue) String() string { return string(*v) }
+
+func (*soleValue) Type() string { return "string" }
+
+func (v *soleValue) Set(typed string) error {
+	if *v != "" && string(*v) != typed {
+		return fmt.Errorf("it takes one value, and has %q already", string(*v))
+	}
+	*v = soleValue(typed)
+	return nil
+}
+
 // limitFlag adds the --limit of a list, for which 0 means all.
 func limitFlag(cmd *cobra.Command, value *int, byDefault int, usage string) {
 	*value = byDefault

@@ -57,7 +57,7 @@ func (c *cli) initCommand() *cobra.Command {
 		})
 	})
 	flags := cmd.Flags()
-	flags.StringVar(&opts.Test, "test-command", "", "run the tests with `CMD`, and discover nothing")
+	flags.Var((*soleValue)(&opts.Test), "test-command", "run the tests with `CMD`, and discover nothing")
 	flags.StringVar(&opts.Lint, "lint-command", "", "lint with `CMD`")
 	flags.StringVar(&opts.Typecheck, "typecheck-command", "", "check types with `CMD`")
 	flags.StringVar(&opts.Build, "build-command", "", "build with `CMD`")

@@ -80,9 +80,9 @@ func (c *cli) precheckCommand() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().StringVar(&plan.Command, "command", "", "the shell command that is about to run")
-	cmd.Flags().StringVar(&plan.Path, "path", "", "the file or folder that is about to change")
-	cmd.Flags().StringVar(&plan.Action, "action", "", "what is about to be done, in plain words")
+	cmd.Flags().Var((*soleValue)(&plan.Command), "command", "the shell command that is about to run")
+	cmd.Flags().Var((*soleValue)(&plan.Path), "path", "the file or folder that is about to change")
+	cmd.Flags().Var((*soleValue)(&plan.Action), "action", "what is about to be done, in plain words")
 	cmd.Flags().StringVar(&plan.ScopeKind, "scope-kind", "", "only records with this scope label")
 	return cmd
 }

@@ -70,8 +70,8 @@ func addRunFlags(cmd *cobra.Command, req *harness.Request, start *startOptions) 
 
 	f.BoolVar(&req.Write, "write", false, "edit in place, behind a snapshot")
 	f.BoolVar(&req.Isolate, "isolate", false, "edit a separate worktree, to apply or discard later")
-	f.StringVar(&req.Setup, "setup", "", "run `CMD` in the new worktree first")
-	f.StringVar(&req.Verify, "verify", "", "run `CMD` on the host after the agent stops")
+	f.Var((*soleValue)(&req.Setup), "setup", "run `CMD` in the new worktree first")
+	f.Var((*soleValue)(&req.Verify), "verify", "run `CMD` on the host after the agent stops")
 	f.IntVar(&req.Repair, "repair", 0, "hand a failed check back up to `N` times")
 
 	f.StringVar((*string)(&req.Network), "network", "none", "the `MODE` of the agent's tools: none, restricted or full")

@@ -109,8 +109,8 @@ func (c *cli) evalInitCommand() *cobra.Command {
 	f := cmd.Flags()
 	fromHistory := f.Bool("from-history", false, "take the commits whose tests fail before them and pass after")
 	f.IntVar(&req.Limit, "limit", 0, "stop at `N` tasks (default 20)")
-	f.StringVar(&req.TestCommand, "test-command", "", "run the tests with `CMD` (default: each commit's own)")
-	f.StringVar(&req.Setup, "setup", "", "prepare each copy with `CMD`")
+	f.Var((*soleValue)(&req.TestCommand), "test-command", "run the tests with `CMD` (default: each commit's own)")
+	f.Var((*soleValue)(&req.Setup), "setup", "prepare each copy with `CMD`")
 	f.StringVar(&req.Network, "network", "", "the `MODE` for setup, tests and trials: none, restricted or full")
 	f.BoolVar(&req.Force, "force", false, "replace the suite if it exists")
 	cmd.RunE = c.do(func(ctx context.Context, a *app.App, args []string) error {
