@@ -38,6 +38,19 @@ func (env envelope) needsApproval() bool {
 		env.ByModel && (req.Verify != "" || len(req.MCPServers) > 0 || len(req.Connections) > 0 || len(req.Roots) > 0)
 }
 
+// requireLegible refuses a command, unless a person wrote it, of which its approver
+// would not see every step: the terms are redacted, and the shell reads on.
+func (env envelope) requireLegible(hide *redact.Redactor) error {
+	for _, command := range []string{env.Request.Verify, env.Request.Setup} {
+		shown := hide.String(command)
+		if env.ByModel && strings.ContainsFunc(";&|<>()` \t\n", func(r rune) bool { return strings.Count(shown, string(r)) != strings.Count(command, string(r)) }) {
+			return fault.New(fault.Invalid, "a part of the command %q looks like a credential, so its approver could not read it", shown).
+				Fix("Take the credential out of the command.")
+		}
+	}
+	return nil
+}
+
 func (e *Engine) vault() (*vault.Vault, error) {
 	var shared [][]byte
 	if e.SharedKey != nil {

@@ -166,7 +166,7 @@ func (e *Engine) inherit(ctx context.Context, r *Run, req *harness.Request) erro
 // admit completes the envelope, or says why the run cannot be.
 func (e *Engine) admit(ctx context.Context, r *Run, env *envelope) error {
 	req := env.Request
-	if err := e.permitted(req); err != nil {
+	if err := cmp.Or(e.permitted(req), env.requireLegible(e.redactor(req))); err != nil {
 		return err
 	}
 	err := e.assign(ctx, r, env)
