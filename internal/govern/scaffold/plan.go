@@ -17,6 +17,7 @@ import (
 	"github.com/reins/reins/fault"
 	"github.com/reins/reins/internal/govern/binding"
 	"github.com/reins/reins/internal/govern/policy"
+	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/redact"
 )
 
@@ -130,6 +131,9 @@ func (p *Plan) Apply() error {
 	}
 	for _, f := range p.Files {
 		path := filepath.Join(p.Control, filepath.FromSlash(f.Path))
+		if dir := filepath.Dir(path); !disk.Within(disk.Resolve(p.Control), disk.Resolve(dir)) {
+			return fault.New(fault.Invalid, "a symbolic link leads %s out of the control root", dir).Fix("Remove it and run `reins init` again.")
+		}
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), maybe.WriteFile(path, []byte(f.Content), 0o644)); err != nil {
 			return fault.New(fault.Invalid, "cannot write %s: %w", path, err).Fix("Make the folder writable and run `reins init` again.")
 		}

@@ -2,6 +2,8 @@ package scaffold
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -103,5 +105,20 @@ func TestFullScaffoldIsADraftWithItsDocuments(t *testing.T) {
 	r, err := Examine(plan.Control)
 	if err != nil || r.State != Draft || len(r.Unresolved) != 4 {
 		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestApplyFollowsNoLinkOutOfTheControlRoot(t *testing.T) {
+	control, outside := t.TempDir(), t.TempDir()
+	if err := os.Symlink(outside, filepath.Join(control, "policy")); err != nil {
+		t.Skip(err)
+	}
+	p := Plan{Control: control}
+	if err := p.Fill(Options{Test: "true", Full: true}, nil); err != nil {
+		t.Fatal(err)
+	}
+	err := p.Apply()
+	if written, _ := os.ReadDir(outside); err == nil || len(written) > 0 {
+		t.Errorf("it wrote %v outside: %v", written, err)
 	}
 }
