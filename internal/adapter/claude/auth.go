@@ -50,7 +50,7 @@ func payingVariables() []string {
 }
 
 func (u user) credential(cfg config.Harness, program setup.Program) (*setup.Credential, error) {
-	endpoint := cmp.Or(cfg.BaseURL, u.variable("ANTHROPIC_BASE_URL"))
+	endpoint := cmp.Or(cfg.BaseURL, u.variable(endpointVariable))
 	cloud := u.cloud(cfg.BaseURL)
 	c := setup.Choose(cfg.Auth, setup.OwnEndpoint(endpoint, "api.anthropic.com"), cloud, u.plan(),
 		u.fromVariables("api_key", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"))
@@ -59,7 +59,7 @@ func (u user) credential(cfg config.Harness, program setup.Program) (*setup.Cred
 	}
 	c = cmp.Or(c, &setup.Credential{Billing: harness.Billing{Kind: "none", Source: "the command " + program.Path}})
 	if endpoint != "" && c != cloud {
-		c.Env = append(c.Env, "ANTHROPIC_BASE_URL="+endpoint)
+		c.Env = append(c.Env, endpointVariable+"="+endpoint)
 	}
 	if c.Kind != "plan" { // a header can hold a key
 		c.Env = append(c.Env, setup.Forward(u.variable, "ANTHROPIC_CUSTOM_HEADERS")...)

@@ -15,6 +15,6 @@ func (a adapter) Catalogs() []llm.Catalog {
 		return nil
 	}
 	return []llm.Catalog{{Endpoint: llm.Endpoint{
-		API: llm.Responses, BaseURL: cmp.Or(base, "https://api.openai.com/v1"), Key: c.Variable(keyVariable), Billing: c.Billing,
+		API: llm.Responses, BaseURL: cmp.Or(base, defaultEndpoint), Key: c.Variable(keyVariable), Billing: c.Billing,
 	}}}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/adapter/setup"
+	"github.com/reins/reins/internal/host/text"
 )
 
 // This file is the only way from a built-in tool to the machine. The tools use
@@ -30,7 +31,7 @@ func command(ctx context.Context, b *toolbox, in gjson.Result) (string, error) {
 	if ms := in.Get("timeout").Int(); ms > 0 {
 		timeout = time.Duration(min(ms, maxTimeout.Milliseconds())) * time.Millisecond
 	}
-	out, env := &ends{each: b.room / 2}, append([]string{"SCRATCH=" + b.Temp}, b.SecretEnv...)
+	out, env := &text.Both{Each: b.room / 2}, append([]string{"SCRATCH=" + b.Temp}, b.SecretEnv...)
 	err := b.launch(ctx, timeout, harness.Command{Env: env, Stdout: out, Stderr: out}, inShell, in.Get("command").Str)
 	return out.String(), err
 }
@@ -38,14 +39,15 @@ func command(ctx context.Context, b *toolbox, in gjson.Result) (string, error) {
 // script runs a helper of a tool and returns at most limit bytes of its output.
 // Whatever the model wrote reaches it as an argument or as input, never as code.
 func (b *toolbox) script(ctx context.Context, limit int, input, script string, args ...string) (string, error) {
-	out, complaint := &ends{each: limit}, &ends{each: 1000}
+	out, complaint := &text.First{Max: limit}, &text.Both{Each: 1000}
 	script = fmt.Sprintf(`bounded() { head -c %d; }; %s`, limit, script)
 	err := b.launch(ctx, usualTimeout, harness.Command{Stdin: strings.NewReader(input), Stdout: out, Stderr: complaint}, script, args...)
 	// A pipeline has the status of its last program, so a complaint with no output fails too.
-	if _, exited := errors.AsType[exitStatus](err); (exited || err == nil && len(out.head) == 0) && len(complaint.head) > 0 {
+	printed := out.String()
+	if _, exited := errors.AsType[exitStatus](err); (exited || err == nil && printed == "") && complaint.String() != "" {
 		err = errors.New(strings.TrimSpace(complaint.String()))
 	}
-	return string(out.head), err
+	return printed, err
 }
 
 func (b *toolbox) launch(ctx context.Context, timeout time.Duration, cmd harness.Command, script string, args ...string) error {
@@ -67,25 +69,4 @@ func (b *toolbox) launch(ctx context.Context, timeout time.Duration, cmd harness
 		return exitStatus(status)
 	}
 	return nil
-}
-
-// ends keeps the start and the end of what is written to it.
-type ends struct {
-	each       int
-	head, tail []byte
-	total      int64
-}
-
-func (e *ends) Write(p []byte) (int, error) {
-	n := min(len(p), e.each-len(e.head))
-	e.head, e.tail, e.total = append(e.head, p[:n]...), append(e.tail, p[n:]...), e.total+int64(len(p))
-	e.tail = e.tail[max(0, len(e.tail)-e.each):]
-	return len(p), nil
-}
-
-func (e *ends) String() string {
-	if missing := e.total - int64(len(e.head)+len(e.tail)); missing > 0 {
-		return fmt.Sprintf("%s\n[%d bytes left out]\n%s", e.head, missing, e.tail)
-	}
-	return string(e.head) + string(e.tail)
 }

@@ -42,19 +42,7 @@ type server struct {
 	err     error
 
 	stop      func() // ends its program, and waits
-	complaint ends
-}
-
-func pickServers(turn harness.Turn) (map[string]harness.MCPServer, error) {
-	picked := map[string]harness.MCPServer{}
-	for _, name := range turn.MCPServers {
-		definition, ok := turn.Servers[name]
-		if !ok {
-			return nil, fault.New(fault.NotFound, "no MCP server is called %q", name).Fix("Define it as [mcp.%s] in config.toml.", name)
-		}
-		picked[name] = definition
-	}
-	return picked, nil
+	complaint text.Both
 }
 
 // connect starts the servers side by side and returns their tools. The caller must
@@ -63,7 +51,7 @@ func connect(ctx context.Context, turn harness.Turn, defined map[string]harness.
 	var servers []*server
 	var wg sync.WaitGroup
 	for _, name := range slices.Sorted(maps.Keys(defined)) {
-		s := &server{name: name, MCPServer: defined[name], stop: func() {}, complaint: ends{each: 500}}
+		s := &server{name: name, MCPServer: defined[name], stop: func() {}, complaint: text.Both{Each: 500}}
 		servers = append(servers, s)
 		wg.Go(func() { s.err = s.open(ctx, turn) })
 	}

@@ -101,7 +101,7 @@ func (a adapter) plan(turn harness.Turn) (p plan, err error) {
 			return p, err
 		}
 	}
-	if p.servers, err = pickServers(turn); err != nil {
+	if p.servers, err = setup.Servers(turn); err != nil {
 		return p, err
 	}
 	p.lists, err = parseLists(turn.Permissions, a.builtIn(turn.Permissions))

@@ -88,12 +88,14 @@ func numbers(version string) (parts []int) {
 // Servers returns the definitions of a turn's MCP servers, for an agent whose
 // own set-up is not consulted.
 func Servers(turn harness.Turn) (map[string]harness.MCPServer, error) {
+	named := map[string]harness.MCPServer{}
 	for _, name := range turn.MCPServers {
-		if _, ok := turn.Servers[name]; !ok {
+		server, ok := turn.Servers[name]
+		if named[name] = server; !ok {
 			return nil, fault.New(fault.NotFound, "no MCP server is called %q", name).Fix("Define it as [mcp.%s] in the config.toml of Reins.", name)
 		}
 	}
-	return turn.Servers, nil
+	return named, nil
 }
 
 // OpenLeft opens what an agent may have put at a path, if it is a regular file. A

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/reins/reins/fault"
@@ -36,7 +35,7 @@ func (s *session) execute(ctx context.Context, cmd policy.Command, root, note st
 	if s.Progress != nil {
 		s.Progress(strings.TrimSuffix(text.Line(e.Run, 100)+" ("+note+")", " ()"))
 	}
-	out := &log{}
+	out := &text.Both{Each: readLimit}
 	job := Job{
 		Script: cmd.Run, Root: root, Dir: filepath.Join(root, filepath.FromSlash(cmd.Dir)), Grants: cmd.Grants, Output: out,
 		// Python trusts bytecode by its source's size and second, so it would miss a
@@ -76,7 +75,7 @@ func (s *session) execute(ctx context.Context, cmd policy.Command, root, note st
 	printed := text.Uncoloured(out.String())
 	e.report = cheat.ReadOutput(printed)
 	// Go's totals are a count of lines, which a cut log no longer has.
-	if r := e.report; r.Counted && (out.cut == 0 || !strings.Contains(printed, "=== RUN")) {
+	if r := e.report; r.Counted && (!out.Cut() || !strings.Contains(printed, "=== RUN")) {
 		e.Tests = &Counts{r.Passed, r.Failed, r.Skipped}
 	}
 	// Redacting a wider window first keeps the cut from splitting a secret.
@@ -94,31 +93,4 @@ func relative(printed, root string) string {
 		pairs = append(pairs, home+sep, "~"+sep)
 	}
 	return strings.NewReplacer(pairs...).Replace(printed)
-}
-
-// A log keeps both ends of a stream of any length.
-type log struct {
-	mu         sync.Mutex
-	head, tail []byte
-	cut        int64
-}
-
-func (l *log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	n := min(len(p), readLimit-len(l.head))
-	l.head, l.tail = append(l.head, p[:n]...), append(l.tail, p[n:]...)
-	if extra := len(l.tail) - readLimit; extra > readLimit {
-		l.tail, l.cut = append(l.tail[:0], l.tail[extra:]...), l.cut+int64(extra)
-	}
-	return len(p), nil
-}
-
-func (l *log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.cut == 0 {
-		return string(l.head) + string(l.tail)
-	}
-	return string(l.head) + "\n[…]\n" + string(l.tail)
 }

@@ -115,16 +115,25 @@ func (s *session) layTests(dir string, in cheat.Input, tests []string) error {
 	}
 	defer root.Close()
 	for _, file := range tests {
-		if err := s.layTest(root, in, file); err != nil {
+		err := Lay(root, in.Result, file, func(content []byte) []byte {
+			if s.isTest(file) {
+				return content
+			}
+			before, _ := fs.ReadFile(in.Base, file) // source with tests inside it, which may be new
+			return cheat.Graft(file, before, content)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *session) layTest(root *os.Root, in cheat.Input, file string) error {
-	_ = root.RemoveAll(file) // it may be new, or lie below what the base has as a file
-	info, err := fs.Lstat(in.Result, file)
+// Lay makes a file below root what it is in tree, be that a link or nothing. The
+// content of a regular file passes through edit.
+func Lay(root *os.Root, tree fs.FS, file string, edit func([]byte) []byte) error {
+	_ = root.RemoveAll(file) // it may be new, or lie below what root has as a file
+	info, err := fs.Lstat(tree, file)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
 		return nil
 	}
@@ -135,19 +144,15 @@ func (s *session) layTest(root *os.Root, in cheat.Input, file string) error {
 		return err
 	}
 	if info.Mode()&fs.ModeSymlink != 0 {
-		target, err := fs.ReadLink(in.Result, file)
+		target, err := fs.ReadLink(tree, file)
 		if err != nil {
 			return err
 		}
 		return root.Symlink(target, file)
 	}
-	content, err := fs.ReadFile(in.Result, file)
+	content, err := fs.ReadFile(tree, file)
 	if err != nil {
 		return err
 	}
-	if !s.isTest(file) { // source with tests inside it
-		before, _ := fs.ReadFile(in.Base, file) // a new file has none
-		content = cheat.Graft(file, before, content)
-	}
-	return root.WriteFile(file, content, info.Mode().Perm()|0o600)
+	return root.WriteFile(file, edit(content), info.Mode().Perm()|0o600)
 }

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"bytes"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -52,23 +50,6 @@ func TestFeedbackFitsAHook(t *testing.T) {
 	}
 	if got := r.Feedback(); len(got) >= 10_000 || !strings.Contains(got, "the cause") {
 		t.Fatalf("%d bytes", len(got))
-	}
-}
-
-func TestLogKeepsBothEnds(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	var l log
-	var all bytes.Buffer
-	for i := range 40 {
-		chunk := bytes.Repeat([]byte{byte('A' + i)}, random.IntN(readLimit/2))
-		all.Write(chunk)
-		if _, err := l.Write(chunk); err != nil {
-			t.Fatal(err)
-		}
-		if !bytes.HasPrefix(all.Bytes(), l.head) || !bytes.HasSuffix(all.Bytes(), l.tail) ||
-			len(l.head)+int(l.cut)+len(l.tail) != all.Len() || len(l.String()) > 3*readLimit+16 {
-			t.Fatalf("after %d bytes the log holds %d and %d, and cut %d", all.Len(), len(l.head), len(l.tail), l.cut)
-		}
 	}
 }
 

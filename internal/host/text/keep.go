@@ -1,6 +1,9 @@
 package text
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // First is a writer that keeps the first Max bytes and drops the rest.
 type First struct {
@@ -34,3 +37,30 @@ func (l *Last) Write(p []byte) (int, error) {
 }
 
 func (l *Last) String() string { return Tail(string(l.kept), l.Max) }
+
+// Both is a writer that keeps Each bytes of the start, and as many of the end.
+type Both struct {
+	Each int
+
+	head  First
+	tail  Last
+	total int64
+}
+
+func (b *Both) Write(p []byte) (int, error) {
+	b.head.Max, b.tail.Max, b.total = b.Each, b.Each, b.total+int64(len(p))
+	_, _ = b.tail.Write(p[min(len(p), b.Each-len(b.head.kept)):]) // it never fails
+	return b.head.Write(p)
+}
+
+// Cut reports whether anything has been dropped.
+func (b *Both) Cut() bool { return b.total > 2*int64(b.Each) }
+
+// String says, between the two, how much is missing.
+func (b *Both) String() string {
+	head, tail := b.head.String(), b.tail.String()
+	if !b.Cut() {
+		return head + tail
+	}
+	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, b.total-int64(len(head)+len(tail)), tail)
+}

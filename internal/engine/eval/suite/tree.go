@@ -1,13 +1,14 @@
 package suite
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 
+	"github.com/reins/reins/internal/govern/check"
 	"github.com/reins/reins/internal/govern/policy"
 	"github.com/reins/reins/internal/host/workspace"
 )
@@ -47,31 +48,9 @@ func layTests(ctx context.Context, repo *workspace.Workspace, t Task, dir string
 	}
 	defer root.Close()
 	for _, name := range t.Tests {
-		if err := copyInto(root, files, path.Clean(name)); err != nil {
+		if err := check.Lay(root, files, path.Clean(name), bytes.Clone); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func copyInto(root *os.Root, files fs.FS, name string) error {
-	info, err := fs.Lstat(files, name)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(root.RemoveAll(name), root.MkdirAll(path.Dir(name), 0o755)); err != nil {
-		return err
-	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		target, err := fs.ReadLink(files, name)
-		if err != nil {
-			return err
-		}
-		return root.Symlink(target, name)
-	}
-	content, err := fs.ReadFile(files, name)
-	if err != nil {
-		return err
-	}
-	return root.WriteFile(name, content, info.Mode().Perm()|0o600)
 }
