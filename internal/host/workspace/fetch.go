@@ -88,5 +88,8 @@ func (w *Workspace) Clone(ctx context.Context, dest string, s Snapshot) (*Worksp
 	if err != nil {
 		return nil, err
 	}
-	return clone, clone.markIsolated("", clone.included())
+	if included := clone.included(); len(included) > 0 {
+		return clone, clone.markIsolated("", included)
+	}
+	return clone, unusable(os.Remove(clone.notePath()))
 }

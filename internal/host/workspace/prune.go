@@ -16,8 +16,8 @@ import (
 
 const (
 	tidyEvery = 24 * time.Hour
-	// warmFor is how long tidying spares a workspace's latest tree, which saves its
-	// next snapshot from copying every file again.
+	// warmFor is how long tidying spares a workspace's latest tree and stamps, which
+	// save its next snapshot from reading and copying every file again.
 	warmFor = 30 * 24 * time.Hour
 	// briefFor is how long a brief snapshot outlives a process that failed to release it.
 	briefFor = 7 * 24 * time.Hour
@@ -52,10 +52,15 @@ func (s store) tidy() error {
 		}
 	}
 	var warm []string
-	latest, _ := os.ReadDir(s.path("cache", "last"))
-	for _, entry := range latest {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) < warmFor {
-			warm = append(warm, readLine(s.path("cache", "last", entry.Name())))
+	for _, kind := range []string{"last", "stamps"} { // a file for each workspace, which may be gone
+		entries, _ := os.ReadDir(s.path("cache", kind))
+		for _, entry := range entries {
+			path := s.path("cache", kind, entry.Name())
+			if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) >= warmFor {
+				_ = os.Remove(path) // likewise
+			} else if kind == "last" {
+				warm = append(warm, readLine(path))
+			}
 		}
 	}
 	return s.prune(context.Background(), warm)

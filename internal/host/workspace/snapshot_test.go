@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -155,6 +156,21 @@ func TestIsolatePlainFolder(t *testing.T) {
 	iso.want("echo b >a; git diff --name-only; cat .env", "a\nk")
 	must(f.Merge(t.Context(), base, iso.snap()))
 	f.want("cat a inner/i; test ! -e .git", "b\ni")
+}
+
+func TestAFolderThatIsGoneLeavesNothingBehind(t *testing.T) {
+	f := setUp(t, "echo a >a")
+	base := f.snap()
+	clone := must(f.Clone(t.Context(), filepath.Join(t.TempDir(), "clone"), base))
+	clone.remember(nil)
+	if err := errors.Join(f.Release(must(clone.Snapshot(t.Context()))), RemoveAll(clone.Root)); err != nil {
+		t.Fatal(err)
+	}
+	f.sh("find ../state/cache -type f -exec touch -t 202001010000 {} +")
+	if err := f.Release(base); err != nil {
+		t.Fatal(err)
+	}
+	f.want("find ../state -name "+nameFor(clone.Root), "")
 }
 
 func TestEveryCopyHasTheNestedRepositories(t *testing.T) {
