@@ -47,6 +47,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"[run]\nretries = -1":                `run.retries cannot be "-1"`,
 		"[run]\ntimeout = 0":                 `run.timeout cannot be "0"`,
 		"[sandbox.hidden]\npath = '/x'":      "sandbox.hidden cannot be",
+		"owner = 'a'\nOwner = 'b'":           "owner is set twice",
 		"run = 3":                            "run is a table",
 		"owner = ['a']":                      "owner cannot be",
 		"version = 2":                        "format version 2",

@@ -109,10 +109,14 @@ func (l loader) fill(v reflect.Value, key string, tag reflect.StructTag, saved a
 		}
 		var entry any
 		for spelling := range entries {
-			if strings.EqualFold(spelling, name) {
-				entry = entries[spelling]
-				delete(unread, spelling)
+			if !strings.EqualFold(spelling, name) {
+				continue
 			}
+			if entry != nil {
+				return fault.New(fault.Invalid, "%s: %s is set twice, in different letter case", l.path, join(key, name)).Fix("Keep one of them.")
+			}
+			entry = entries[spelling]
+			delete(unread, spelling)
 		}
 		if err := l.fill(value, join(key, name), field.Tag, entry); err != nil {
 			return err

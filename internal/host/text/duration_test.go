@@ -17,7 +17,7 @@ func TestDuration(t *testing.T) {
 			t.Errorf("%q: got %v, %v; want %v", typed, got, err, want)
 		}
 	}
-	for _, typed := range []string{"", "d", "soon", "1 30", "1h30", "1:30", "1e3", "1..2", "99999999999", "200000d", "1d12", "1d-2h", "106751d24h"} {
+	for _, typed := range []string{"", "d", "soon", "1 30", "1 30s", "1 2d", "1h30", "1:30", "1e3", "1..2", "99999999999", "200000d", "1d12", "1d-2h", "106751d24h"} {
 		if got, err := text.Duration(typed); err == nil {
 			t.Errorf("%q was read as %v", typed, got)
 		}
