@@ -119,8 +119,11 @@ func (e *Engine) carryOut(ctx context.Context, w *workspace.Workspace, r Run, to
 // Discard removes the worktree of an isolated run, with whatever is in it.
 func (e *Engine) Discard(ctx context.Context, r Run) (Run, error) {
 	if !r.Request.Isolate {
-		return r, fault.New(fault.Conflict, "run %s was not isolated, so it has no worktree to discard", r.RunID).
-			Fix("`reins undo %s` takes its changes out of the checkout.", r.RunID)
+		refusal := fault.New(fault.Conflict, "run %s was not isolated, so it has no worktree to discard", r.RunID)
+		if r.Edits != Applied {
+			return r, refusal.Fix("None of its changes are in the checkout. `reins delete %s` removes the run.", r.RunID)
+		}
+		return r, refusal.Fix("`reins undo %s` takes its changes out of the checkout.", r.RunID)
 	}
 	if err := e.requireHere(r); err != nil {
 		return r, err
