@@ -37,6 +37,8 @@ func (c *cli) printRun(ctx context.Context, a *app.App, r run.Run, justEnded boo
 		if !justEnded {
 			field(w, "task", r.Task)
 			field(w, "workspace", r.Workspace)
+			field(w, "memory", string(r.Request.Memory))
+			field(w, "MCP access", string(r.Request.MCPAccess))
 			field(w, "routing", r.Routing)
 			field(w, "left out", strings.Join(r.LeftOut, "\n"))
 			field(w, "approved by", r.Approver)
