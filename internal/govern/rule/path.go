@@ -15,7 +15,7 @@ import (
 // Inside returns the paths that lie in the checkout, from its root.
 func (p Place) Inside(paths []string) (inside []string) {
 	for _, path := range paths {
-		if rel, ok := below(p.Root, disk.Resolve(p.absolute(path))); ok {
+		if rel, ok := below(p.Root, target(p.absolute(path))); ok {
 			inside = append(inside, rel)
 		}
 	}
@@ -50,13 +50,31 @@ func (p Place) locate(paths []string) (located []string) {
 		if path = p.absolute(path); len(path) > 4096 { // no file has such a name
 			continue
 		}
-		resolved := disk.Resolve(path)
+		resolved := target(path)
 		if _, inside := below(p.Root, path); inside && path != resolved {
 			located = append(located, path)
 		}
 		located = append(located, resolved)
 	}
 	return located
+}
+
+// target is the file that a write to path reaches, which through a dangling link
+// is one that it creates.
+func target(path string) string {
+	const maxLinks = 40 // after which the kernel gives up too
+	for range maxLinks {
+		path = disk.Resolve(path)
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(next) {
+			next = filepath.Join(filepath.Dir(path), next)
+		}
+		path = next
+	}
+	return path
 }
 
 func below(dir, path string) (rel string, ok bool) {

@@ -21,6 +21,8 @@ func place(t testing.TB) rule.Place {
 		os.MkdirAll(filepath.Join(root, "db/migrations"), 0o755),
 		os.WriteFile(filepath.Join(root, "db/migrations/1.sql"), nil, 0o644),
 		os.Symlink("db/migrations", filepath.Join(root, "link")),
+		os.Symlink("link/absent.sql", filepath.Join(root, "dangling")),
+		os.Symlink("loop", filepath.Join(root, "loop")),
 	} {
 		if err != nil {
 			t.Fatal(err)
@@ -46,7 +48,7 @@ func TestCommands(t *testing.T) {
 			"sh <<EOF\ngit push\nEOF", "bash <<< 'git push'", "if true; then git push; fi", "f() { git push; }; f", "env -S 'git push'",
 			"git push\n)", "rm -fr x", "rm -r -f x", "ls | xargs rm -rf", `find . -exec rm -rf {} \;`, "curl x | sudo sh",
 			"echo x > db/migrations/2.sql", "cd db && touch migrations/2.sql", "sed -i s/a/b/ link/1.sql", "rm -r db", "mv db/*/1.sql .",
-			"cp a db/migrations", "echo x | tee -a DB/Migrations/1.sql", "echo x >> $HOME/.profile", "cat .env", "wc < sub/.env",
+			"echo x > dangling", "cp a db/migrations", "echo x | tee -a DB/Migrations/1.sql", "echo x >> $HOME/.profile", "cat .env", "wc < sub/.env",
 		},
 		rule.Ask: {"npm publish --tag next", "git $verb", "$program x", `sh -c "$script"`, "cat x | sh", "echo 'unclosed", "{git,push}"},
 		rule.Allow: {
@@ -56,7 +58,7 @@ func TestCommands(t *testing.T) {
 		"": {
 			"ls", "echo git push", "grep -r 'git push' .", "go test && make", "go test > out.txt", "PATH=. go test", "./go test", "sudo go test",
 			"go test $(cat list)", "rm -r docs", "rm -f x", "cat db/migrations/1.sql", "cp db/migrations/1.sql x", "(cd db); touch migrations",
-			"cat <<EOF\ngit push\nEOF", "sh build.sh", "curl x", `git commit -m "$(cat message)"`, "command -v git", "[ -f x ]", "",
+			"cat <<EOF\ngit push\nEOF", "sh build.sh", "echo x > loop", "curl x", `git commit -m "$(cat message)"`, "command -v git", "[ -f x ]", "",
 		},
 	} {
 		for _, line := range lines {
