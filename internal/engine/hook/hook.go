@@ -134,7 +134,7 @@ func (v *visit) add(s string) bool {
 const opening, closing = "<reins>\n", "\n</reins>"
 
 func fenced(s string) string {
-	return opening + strings.ReplaceAll(strings.TrimSpace(s), "</reins", `<\/reins`) + closing
+	return opening + text.Within("reins", strings.TrimSpace(s)) + closing
 }
 
 // tell shows the person a notice, unless this session has had one on the topic.

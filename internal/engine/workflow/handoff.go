@@ -61,5 +61,5 @@ func handoff(r run.Run) string {
 	line("Changed", strings.Join(r.ChangedFiles, ", "))
 	line("Ran", strings.Join(r.State.Commands, " ; "))
 	b.WriteString(strings.TrimSpace(r.Answer) + "\n")
-	return strings.ReplaceAll(b.String(), "</handoffs", "<\\/handoffs")
+	return text.Within("handoffs", b.String())
 }
