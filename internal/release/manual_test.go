@@ -142,7 +142,7 @@ func TestExamplesRun(t *testing.T) {
 		"docs/curation.md":        {shop + `reins remember "The staging port is 8080"`, "k3v9"},
 		"docs/findings.md":        {governed, "--accept"},
 		"docs/install.md":         {shop, `doctor|^claude |^codex `},
-		"docs/learning.md":        {shop, ""},
+		"docs/learning.md":        {shop, "--by-model"},
 		"docs/memory.md":          {shop, "corpus"},
 		"docs/messages.md":        {shop + `mkdir ~/transcripts; echo '{"role":"user","content":"hello"}' | tee chat.jsonl turn.jsonl >~/transcripts/a.jsonl`, "SESSION"},
 		"docs/panels.md":          {shop, "--file|--criterion"},
