@@ -21,7 +21,7 @@ func (c *cli) evalCommand() *cobra.Command {
 		Short: "Measure harnesses, models and memory on a suite of tasks",
 		Example: `  reins eval init --from-history
   reins eval --dry-run
-  reins eval --harness codex --harness claude-code --memory on,off --html report.html`,
+  reins eval --harness codex --harness claude-code --memory all,off --html report.html`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	var (
@@ -32,7 +32,7 @@ func (c *cli) evalCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringSliceVar(&req.Harnesses, "harness", nil, "try this `NAME[:MODEL]`, in place of the suite's")
 	f.StringSliceVar(&req.Models, "model", nil, "try each harness with this `MODEL`")
-	f.StringSliceVar(&req.Memory, "memory", nil, "try with memory at this `LEVEL`: on, off or on,off")
+	f.StringSliceVar(&req.Memory, "memory", nil, "try with this memory `SCOPE`: all, off or all,off")
 	f.IntVar(&req.Repeats, "repeats", 0, "try each task `N` times on each arm")
 	f.StringSliceVar(&req.Tasks, "task", nil, "try only the task with this `ID`")
 	f.IntVar(&req.Parallel, "parallel", 0, "run `N` trials at once (default 4)")

@@ -50,7 +50,7 @@ type Matrix struct {
 	// Harnesses are NAME or NAME:MODEL. One with no model is tried with each of Models.
 	Harnesses []string `yaml:"harnesses,flow,omitempty" json:"harnesses,omitempty"`
 	Models    []string `yaml:"models,flow,omitempty" json:"models,omitempty"`
-	// Memory holds "on", "off" or both.
+	// Memory holds "all" (or "on"), "off" or both.
 	Memory  []string `yaml:"memory,flow,omitempty" json:"memory,omitempty"`
 	Repeats int      `yaml:"repeats,omitempty" json:"repeats,omitempty"`
 }
@@ -112,12 +112,12 @@ func (m Matrix) arms() (arms []Arm, _ *flaw) {
 	var levels []bool
 	for _, level := range m.Memory {
 		switch strings.ToLower(strings.TrimSpace(level)) {
-		case "on", "true", "yes":
+		case "all", "on", "true", "yes":
 			levels = append(levels, true)
 		case "off", "false", "no":
 			levels = append(levels, false)
 		default:
-			return nil, &flaw{"memory", fmt.Sprintf("%q is neither on nor off", level)}
+			return nil, &flaw{"memory", fmt.Sprintf("%q is neither all nor off", level)}
 		}
 	}
 	for _, entry := range m.Harnesses {
