@@ -175,7 +175,7 @@ func (r *reading) file(ctx context.Context, f file) error {
 func (r *reading) transcript(ctx context.Context, f file, source io.Reader) error {
 	source, err := text.Unzip(f.path, io.TeeReader(source, r))
 	if err != nil {
-		r.report.reject(Problem{File: f.path, Message: "it is not gzipped: " + err.Error()})
+		r.report.reject(Problem{File: f.path, Message: err.Error()})
 		return nil
 	}
 	var own Report // kept apart until the file has shown itself to be a transcript

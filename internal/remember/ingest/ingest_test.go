@@ -65,9 +65,12 @@ func gzipped(tb testing.TB, content string) string {
 
 func TestBadGzipIsReported(t *testing.T) {
 	whole := gzipped(t, ask+"\n"+answer+"\n")
-	for _, content := range []string{ask, whole[:len(whole)-12]} {
-		if _, report := read(t, "a.jsonl.gz", content); report.Rejected == 0 {
-			t.Errorf("%q passes: %+v", content, report)
+	for _, bad := range []struct{ name, content, says string }{
+		{"a.jsonl.gz", ask, "not gzipped"}, {"a.jsonl", whole, "gunzip"}, {"a.jsonl.gz", whole[:5], "cut short"},
+		{"a.jsonl.gz", whole[:len(whole)-12], "cut short"}, {"a.json.gz", gzipped(t, "["+ask+"]")[:30], "cut short"},
+	} {
+		if _, report := read(t, bad.name, bad.content); report.Rejected != 1 || !strings.Contains(report.Err().Error(), bad.says) {
+			t.Errorf("%q gives %+v", bad, report)
 		}
 	}
 }

@@ -36,6 +36,9 @@ type entry struct {
 func split(r io.Reader, name string) iter.Seq[entry] {
 	in := bufio.NewReaderSize(text.NewReader(r), window)
 	head, _ := in.Peek(window) // an error comes again when it is reached
+	if err := text.RefuseZipped(head); err != nil {
+		return func(yield func(entry) bool) { yield(entry{err: err}) }
+	}
 	first, rest, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 	first = bytes.TrimSpace(first)
 	switch {

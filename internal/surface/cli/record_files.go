@@ -77,7 +77,15 @@ func (c *cli) importProposals(ctx context.Context, a *app.App, name string, src 
 // leaves no secret behind.
 func rereadable(name string, src io.Reader) (io.ReadSeeker, error) {
 	damaged := func(err error) error {
-		return fault.New(fault.Invalid, "cannot read %s: %w", name, err).Fix("Export it again; a name that ends in .gz is read as gzip. Nothing was added.")
+		return fault.New(fault.Invalid, "cannot read %s: %w", name, err).Fix("Nothing was added. Repeat the command with the whole file, plain or named .gz.")
+	}
+	plain := func(f io.ReadSeeker) (io.ReadSeeker, error) {
+		head, _ := io.ReadAll(io.LimitReader(f, 2)) // an error comes again when it is read
+		if err := text.RefuseZipped(head); err != nil {
+			return nil, damaged(err)
+		}
+		_, err := f.Seek(0, io.SeekStart)
+		return f, err
 	}
 	src, err := text.Unzip(name, src)
 	if err != nil {
@@ -85,7 +93,7 @@ func rereadable(name string, src io.Reader) (io.ReadSeeker, error) {
 	}
 	if f, ok := src.(io.ReadSeeker); ok {
 		if at, err := f.Seek(0, io.SeekCurrent); err == nil && at == 0 {
-			return f, nil
+			return plain(f)
 		}
 	}
 	const limit = 256 << 20
@@ -96,7 +104,7 @@ func rereadable(name string, src io.Reader) (io.ReadSeeker, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	return bytes.NewReader(data), nil
+	return plain(bytes.NewReader(data))
 }
 
 func (c *cli) recordExportCommand() *cobra.Command {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/reins/reins/fault"
@@ -24,8 +25,13 @@ func TestImportReadsGzip(t *testing.T) {
 	if got, err := io.ReadAll(src); err != nil || string(got) != line {
 		t.Errorf("got %q, %v", got, err)
 	}
-	for _, bad := range [][]byte{nil, []byte(line), zipped.Bytes()[:zipped.Len()-4]} {
-		if _, err := rereadable("a.jsonl.gz", bytes.NewReader(bad)); !fault.Is(err, fault.Invalid) {
+	whole := zipped.String()
+	for _, bad := range []struct{ name, content, says string }{
+		{"a.jsonl.gz", "", "cut short"}, {"a.jsonl.gz", whole[:len(whole)-4], "cut short"},
+		{"a.jsonl.gz", line, "not gzipped"}, {"standard input", whole, "gunzip"},
+	} {
+		_, err := rereadable(bad.name, strings.NewReader(bad.content))
+		if !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), bad.says) {
 			t.Errorf("%q gives %v", bad, err)
 		}
 	}
