@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/reins/reins/internal/remember/admit"
 	"github.com/reins/reins/internal/scope"
@@ -103,24 +104,26 @@ func (l *Ledger) EraseTexts(ctx context.Context, sc scope.Scope, checkout string
 		started = " FROM runs WHERE " + recordScope + " AND status NOT IN ('pending_approval', 'queued'))"
 		ended   = " FROM workflows WHERE " + recordScope + " AND status NOT IN ('pending_approval', 'queued', 'running'))"
 	)
+	var sought []string
+	for _, s := range texts {
+		quoted, err := json.Marshal(s)
+		if err != nil {
+			return err
+		}
+		sought = append(sought, strings.ToLower(string(quoted[1:len(quoted)-1])))
+	}
 	return l.writeAlone(ctx, sc, "sessions", func(tx *sql.Tx) error {
-		for _, s := range texts {
-			quoted, err := json.Marshal(s)
-			if err != nil {
+		for _, in := range []erasable{
+			{"runs", "seq", "seq IN (SELECT seq" + started},
+			{"run_events", "run", "run IN (SELECT seq" + started},
+			{"judgments", "seq", "run IN (SELECT seq" + started},
+			{"approvals", "seq", "run IN (SELECT seq" + started},
+			{"approvals", "seq", "namespace = ?1 AND owner = ?2 AND workflow IN (SELECT id" + ended},
+			{"workflows", "seq", "seq IN (SELECT seq" + ended},
+			{"tasks", "seq", "namespace = ?1 AND owner = ?2 AND checkout = ?4 AND machine = ?5 AND ended = 1"},
+		} {
+			if err := l.eraseIn(ctx, tx, sc, in, checkout, sought); err != nil {
 				return err
-			}
-			for _, in := range []erasable{
-				{"runs", "seq", "seq IN (SELECT seq" + started},
-				{"run_events", "run", "run IN (SELECT seq" + started},
-				{"judgments", "seq", "run IN (SELECT seq" + started},
-				{"approvals", "seq", "run IN (SELECT seq" + started},
-				{"approvals", "seq", "namespace = ?1 AND owner = ?2 AND workflow IN (SELECT id" + ended},
-				{"workflows", "seq", "seq IN (SELECT seq" + ended},
-				{"tasks", "seq", "namespace = ?1 AND owner = ?2 AND checkout = ?5 AND machine = ?6 AND ended = 1"},
-			} {
-				if err := l.eraseText(ctx, tx, sc, in, checkout, string(quoted[1:len(quoted)-1])); err != nil {
-					return err
-				}
 			}
 		}
 		return nil
@@ -130,19 +133,39 @@ func (l *Ledger) EraseTexts(ctx context.Context, sc scope.Scope, checkout string
 // An erasable selects documents of a table. key is a column with an index.
 type erasable struct{ table, key, where string }
 
-func (l *Ledger) eraseText(ctx context.Context, tx *sql.Tx, sc scope.Scope, in erasable, checkout, text string) error {
+// eraseIn does its own matching, since SQLite knows the case of ASCII letters alone.
+func (l *Ledger) eraseIn(ctx context.Context, tx *sql.Tx, sc scope.Scope, in erasable, checkout string, sought []string) error {
 	var changes [][]any
 	err := forEach(ctx, tx, func(rows *sql.Rows) error {
 		var key int64
 		var doc string
 		err := rows.Scan(&key, &doc)
-		if left := strings.ReplaceAll(doc, text, "[forgotten]"); json.Valid([]byte(left)) {
+		if left := blankOut(doc, sought); left != doc {
 			changes = append(changes, []any{left, key, doc})
 		}
 		return err
-	}, "SELECT "+in.key+", doc FROM "+in.table+" WHERE "+in.where+" AND replace(doc, ?4, '') <> doc", recordArgs(sc, text, checkout, l.machine)...)
+	}, "SELECT "+in.key+", doc FROM "+in.table+" WHERE "+in.where, recordArgs(sc, checkout, l.machine)...)
 	if err != nil {
 		return err
 	}
 	return l.each(ctx, tx, "UPDATE "+in.table+" SET doc = ? WHERE "+in.key+" = ? AND doc = ?", changes)
+}
+
+// blankOut replaces lower-case texts, in whatever case a JSON document has them.
+func blankOut(doc string, sought []string) string {
+	lower := strings.ToLower(doc) // it has as many runes, though maybe not as many bytes
+	for _, text := range sought {
+		if !strings.Contains(lower, text) {
+			continue
+		}
+		parts, runes, at := strings.Split(lower, text), []rune(doc), 0
+		for i, part := range parts {
+			end := at + utf8.RuneCountInString(part)
+			parts[i], at = string(runes[at:end]), end+utf8.RuneCountInString(text)
+		}
+		if left := strings.Join(parts, "[forgotten]"); json.Valid([]byte(left)) {
+			doc, lower = left, strings.ToLower(left)
+		}
+	}
+	return doc
 }

@@ -40,7 +40,7 @@ func holders(t *testing.T, s store.Portable, text string) (kinds []string) {
 func testErasedTexts(t *testing.T, open func(*testing.T) *sqlstore.Ledger) {
 	ctx, l := t.Context(), open(t)
 	add := func(sc scope.Scope, id string, status harness.Status, state task.State) {
-		text := "Rename the <" + id + "> table"
+		text := "İ said: Rename the <" + id + "> TABLE of the CAFÉ"
 		r := run.Run{Result: harness.Result{RunID: id, Status: status}, Request: harness.Request{Task: text}}
 		terms := []approval.Term{{Name: "task", Value: text}}
 		err := errors.Join(
@@ -50,7 +50,7 @@ func testErasedTexts(t *testing.T, open func(*testing.T) *sqlstore.Ledger) {
 			l.CreateWorkflow(ctx, sc, workflow.Workflow{ID: id, Status: status, Spec: workflow.Spec{Task: text}},
 				&approval.Approval{ID: "w" + id, WorkflowID: id, Terms: terms}),
 			l.AddTask(ctx, sc, task.Task{ID: id, Checkout: "/" + sc.Project, State: state, Text: text}),
-			l.EraseTexts(ctx, here, "/"+here.Project, []string{text}))
+			l.EraseTexts(ctx, here, "/"+here.Project, []string{"rename THE <" + id + "> table of the café"}))
 		if err != nil {
 			t.Fatal(err)
 		}
