@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins/internal/app"
 	"github.com/reins/reins/internal/engine/agent"
+	"github.com/reins/reins/internal/host/text"
 )
 
 func (c *cli) grantCommands() []*cobra.Command {
@@ -52,14 +52,19 @@ func (c *cli) printGrant(g agent.Grant, err error) error {
 }
 
 func listGrants(w io.Writer, grants ...agent.Grant) {
-	rows := [][]string{{"GRANT", "STATUS", "AGENT", "FILES", "NETWORK", "UNTIL", "BY", "CHECKOUT"}}
+	rows := [][]string{{"GRANT", "AGENT", "FILES", "NETWORK", "UNTIL", "BY", "CHECKOUT"}}
 	for _, g := range grants {
 		files := "read"
 		if g.Write {
 			files = "edit"
 		}
-		rows = append(rows, []string{g.ID, g.Status, g.Agent, files, string(g.Network), g.ExpiresAt.Local().Format(time.DateTime), g.Approver, g.Checkout})
+		until := g.Status
+		if until == "active" {
+			until = g.ExpiresAt.Local().Format("2006-01-02 15:04")
+		}
+		rows = append(rows, []string{text.Head(g.ID, 8), g.Agent, files, string(g.Network), until, g.Approver, g.Checkout})
 	}
+	rows = fit(rows, 1, 5, 6)
 	if len(grants) == 0 {
 		rows = [][]string{{"No grants."}}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -95,7 +96,8 @@ func (c *cli) modelsCommand() *cobra.Command {
 					}
 					rows = append(rows, row)
 				}
-				table(w, rows)
+				// A model's name stays whole, to be copied.
+				table(w, fitTo(cmp.Or(c.terminalWidth(), screenWidth), c.fitLast(rows), 1))
 			})
 		}),
 	}

@@ -117,11 +117,7 @@ func (c *cli) auditCommand() *cobra.Command {
 				return err
 			}
 			return c.print(object{"entries": entries, "next_cursor": next}, func(w io.Writer) {
-				rows := [][]string{{"TIME", "WHO", "ACTION", "TARGET", "OUTCOME", "VIA"}}
-				for _, e := range entries {
-					rows = append(rows, []string{e.Time.Local().Format(time.DateTime), e.Actor, e.Action, e.Target, e.Outcome, e.Via})
-				}
-				if table(w, rows); next != "" {
+				if listAudit(w, c.terminalWidth(), entries); next != "" {
 					fmt.Fprintf(w, "For older entries, add --cursor %s.\n", next)
 				}
 			})
@@ -132,4 +128,16 @@ func (c *cli) auditCommand() *cobra.Command {
 	cmd.Flags().IntVar(&page.Limit, "limit", 100, "list at most `N`")
 	cmd.Flags().StringVar(&page.Cursor, "cursor", "", "go on from where an earlier list ended")
 	return cmd
+}
+
+// listAudit fits a terminal's width. A pipe, whose width is 0, gets every word.
+func listAudit(w io.Writer, width int, entries []access.Entry) {
+	rows := [][]string{{"TIME", "WHO", "ACTION", "TARGET", "OUTCOME", "VIA"}}
+	for _, e := range entries {
+		rows = append(rows, []string{e.Time.Local().Format(time.DateTime), e.Actor, e.Action, e.Target, e.Outcome, e.Via})
+	}
+	if width > 0 {
+		rows = fitTo(width, rows, 1, 2, 3, 4, 5)
+	}
+	table(w, rows)
 }
