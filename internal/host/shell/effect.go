@@ -18,7 +18,7 @@ func (c Call) ReadOnly() bool {
 	case "reins":
 		return len(c.Args) > 1 && among("status recall context precheck remember runs show", c.Args[1])
 	case "sed":
-		return !slices.ContainsFunc(c.Args, inPlace)
+		return sedOnlyPrints(c.Args[1:])
 	case "find":
 		return !slices.ContainsFunc(c.Args, func(arg string) bool { return among("-delete -fprint -fprint0 -fprintf -fls", arg) })
 	case "sort", "tree":
