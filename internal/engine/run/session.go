@@ -19,6 +19,8 @@ type Tally struct {
 	Carried map[string]harness.Usage `json:"carried,omitzero"`
 	// Judged is when the host gave its verdict.
 	Judged time.Time `json:"judged,omitzero"`
+	// Borrowed says that the task is a prompt of shared history, until it has its own.
+	Borrowed bool `json:"borrowed,omitempty"`
 }
 
 // Judge gives a session the host's verdict. With neither a result nor a cause,

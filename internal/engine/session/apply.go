@@ -19,6 +19,9 @@ import (
 func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event) {
 	tally := &r.State.Tally
 	tally.Spent = orEmpty(tally.Spent)
+	if r.Task == "" && s.repeated != "" {
+		r.Task, tally.Borrowed = s.repeated, true
+	}
 	charge := func(model string, u harness.Usage, at time.Time) {
 		tally.Spent[model] = tally.Spent[model].Add(u)
 		r.State.DiscountUSD += price.Discount(model, u, at)
@@ -76,8 +79,8 @@ func (st step) update(r *run.Run) {
 	}
 	for _, e := range st.events {
 		switch {
-		case e.Type == harness.EventPrompt && r.Task == "":
-			r.Task = e.Text
+		case isPrompt(e) && (r.Task == "" || r.State.Tally.Borrowed):
+			r.Task, r.State.Tally.Borrowed = e.Text, false
 		case e.Type == harness.EventMessage && e.ParentID == "":
 			r.Answer = e.Text
 		case e.Type == harness.EventToolCall || e.Type == harness.EventCommand || e.Type == harness.EventFileChange:

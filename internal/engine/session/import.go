@@ -166,6 +166,9 @@ func (m marker) sift(s *stretch, runID string) {
 	for i := range s.steps {
 		st := &s.steps[i]
 		if _, seen := m.get(st.line); seen {
+			if i := slices.IndexFunc(st.events, isPrompt); i >= 0 && s.repeated == "" && s.parent == "" {
+				s.repeated = st.events[i].Text
+			}
 			st.events, st.changed = nil, nil
 		} else if len(st.events) > 0 {
 			m.added[st.line] = Mark{}
@@ -189,6 +192,8 @@ func (m marker) sift(s *stretch, runID string) {
 	}
 	s.steps = slices.DeleteFunc(s.steps, func(st step) bool { return st.events == nil && st.call == nil && st.totals == nil })
 }
+
+func isPrompt(e harness.Event) bool { return e.Type == harness.EventPrompt }
 
 func (s *stretch) appendMessages(messages []memory.Message) []memory.Message {
 	for _, st := range s.steps {

@@ -49,6 +49,8 @@ type stretch struct {
 	forked                   bool
 	place                    Place
 	steps                    []step
+	// repeated is the first of its prompts that were imported before.
+	repeated string
 	// settle is set once the session's subagents have been read as well.
 	settle bool
 }

@@ -214,10 +214,20 @@ func TestOlderCodexLogs(t *testing.T) {
 	r.write("a.jsonl", history)
 	r.write("b.jsonl", meta(`"id":"b","forked_from_id":"a"`)+history+count(29, 4))
 	r.read()
-	if got := r.sessions(); !slices.Equal(got, []string{"codex  /  [] 4", "codex Build /  [Makefile] 25"}) {
+	if got := r.sessions(); !slices.Equal(got, []string{"codex Build /  [Makefile] 25", "codex Build /  [] 4"}) {
 		t.Errorf("sessions: %q", got)
 	}
 	if got := r.said(); !slices.Equal(got, []string{"user: Build", "assistant: $ make", "tool: Exit code 2\nno rule", "assistant: Edit Makefile"}) {
 		t.Errorf("messages: %q", got)
+	}
+
+	// An original that comes second has no prompt left, and still has its task.
+	r = newRig(t)
+	r.write("b.jsonl", meta(`"id":"b","forked_from_id":"a"`)+history)
+	r.read()
+	r.write("a.jsonl", history+count(29, 4))
+	r.read()
+	if got := r.sessions(); !slices.Equal(got, []string{"codex Build /  [Makefile] 25", "codex Build /  [] 4"}) {
+		t.Errorf("sessions: %q", got)
 	}
 }
