@@ -19,8 +19,8 @@ type Step struct {
 	Into   string `json:"into,omitempty"` // the record that a merged one gave way to
 }
 
-// Consolidate folds each local record into the oldest that says the same, and
-// counts every record's witnesses again.
+// Consolidate folds each local record into the oldest that says the same, or
+// the oldest that also cites code, and counts every record's witnesses again.
 func (a *Admitter) Consolidate(ctx context.Context, dryRun bool) ([]Step, error) {
 	records, err := a.local(ctx)
 	if err != nil {
@@ -67,19 +67,29 @@ func (a *Admitter) Consolidate(ctx context.Context, dryRun bool) ([]Step, error)
 	return steps, nil
 }
 
-// alike groups the live records that say the same of the same place.
+// alike groups the live records that say the same of the same place. One that cites
+// nothing joins one that differs only by a citation, which comes first.
 func (a *Admitter) alike(records []memory.Record) (groups [][]memory.Record) {
-	at := map[string]int{}
+	at, cited := map[string]int{}, map[string]int{}
+	slices.SortStableFunc(records, func(a, b memory.Record) int { return min(len(b.Anchors), 1) - min(len(a.Anchors), 1) })
 	for _, r := range records {
 		if !r.Live(a.now()) || !lasting(r) {
 			continue
 		}
-		key := strings.Join(append(record.Bindings(r), string(r.Destination), string(r.Type), r.Title, r.ScopeKind, r.ScopeID,
-			r.ExpiresAt.String(), cmp.Or(a.read(r).Gist(), r.Text)), "\x00")
-		if _, ok := at[key]; !ok {
-			at[key], groups = len(groups), append(groups, nil)
+		says := []string{string(r.Destination), string(r.Type), r.Title, r.ScopeKind, r.ScopeID, r.ExpiresAt.String(), cmp.Or(a.read(r).Gist(), r.Text)}
+		key := strings.Join(slices.Concat(says, record.Bindings(r)), "\x00")
+		bare := strings.Join(slices.Concat(says, r.Paths), "\x00")
+		i, ok := at[key]
+		if !ok && len(r.Anchors) == 0 {
+			i, ok = cited[bare]
 		}
-		groups[at[key]] = append(groups[at[key]], r)
+		if !ok {
+			i, groups = len(groups), append(groups, nil)
+		}
+		at[key], groups[i] = i, append(groups[i], r)
+		if len(r.Anchors) > 0 {
+			cited[bare] = i
+		}
 	}
 	return groups
 }
