@@ -35,9 +35,11 @@ type Run struct {
 	Request  harness.Request `json:"request"` // with any credential in it redacted
 	Approver string          `json:"approver,omitempty"`
 	Memories []string        `json:"memories,omitempty"` // the IDs in the pack that it was given
-	Check    *check.Result   `json:"check,omitempty"`
-	Edits    Edits           `json:"edits,omitempty"`
-	Worktree string          `json:"worktree,omitempty"`
+	// MemoryFingerprint is a digest of what that pack says.
+	MemoryFingerprint string        `json:"memory_fingerprint,omitempty"`
+	Check             *check.Result `json:"check,omitempty"`
+	Edits             Edits         `json:"edits,omitempty"`
+	Worktree          string        `json:"worktree,omitempty"`
 
 	// Worker names the one that took the run. Retried counts those that were lost before it.
 	Worker  string `json:"worker,omitempty"`

@@ -39,7 +39,7 @@ func (x *execution) recall(ctx context.Context) string {
 		pack = recalled(found)
 	}
 	if pack.Prompt != "" {
-		x.rec.update(func(r *Run) { r.Memories = pack.IDs })
+		x.rec.update(func(r *Run) { r.Memories, r.MemoryFingerprint = pack.IDs, pack.Fingerprint })
 		x.rec.emit(harness.Event{Type: harness.EventMemory, Text: pack.Prompt})
 	}
 	return pack.Prompt

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/internal/govern/approval"
 	"github.com/reins/reins/internal/host/disk"
 	"github.com/reins/reins/internal/host/workspace"
+	"github.com/reins/reins/internal/remember/pack"
 	"github.com/reins/reins/internal/scope"
 	"github.com/reins/reins/memory"
 )
@@ -38,13 +39,14 @@ type Under struct {
 
 // Recalled is a pack as an agent gets it.
 type Recalled struct {
-	Prompt string   `json:"prompt"`
-	IDs    []string `json:"ids,omitempty"`
+	Prompt      string   `json:"prompt"`
+	IDs         []string `json:"ids,omitempty"`
+	Fingerprint string   `json:"fingerprint,omitempty"`
 }
 
-func recalled(pack memory.Pack) Recalled {
-	r := Recalled{Prompt: pack.Prompt}
-	for _, item := range pack.Included {
+func recalled(p memory.Pack) Recalled {
+	r := Recalled{Prompt: p.Prompt, Fingerprint: pack.Fingerprint(p)}
+	for _, item := range p.Included {
 		r.IDs = append(r.IDs, item.ID)
 	}
 	return r
@@ -52,8 +54,8 @@ func recalled(pack memory.Pack) Recalled {
 
 // Recall returns the pack for a task in a folder, for several runs to share.
 func (e *Engine) Recall(ctx context.Context, dir, task string) (Recalled, error) {
-	pack, err := e.Host.Recall(ctx, Run{Result: harness.Result{Task: task}, State: State{Asked: dir}})
-	return recalled(pack), err
+	found, err := e.Host.Recall(ctx, Run{Result: harness.Result{Task: task}, State: State{Asked: dir}})
+	return recalled(found), err
 }
 
 // A Pin is a request that has been admitted, with its harness, model, payer and

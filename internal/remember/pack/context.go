@@ -160,6 +160,19 @@ type Notice struct {
 	Message string `json:"message"`
 }
 
+// Fingerprint is a digest of what a pack's entries say, in order, whatever their IDs.
+func Fingerprint(p memory.Pack) string {
+	said := sha256.New()
+	for _, r := range p.Included {
+		if r.Record != nil {
+			said.Write([]byte(r.Record.ContentHash))
+		} else {
+			said.Write([]byte(r.Text + "\x00"))
+		}
+	}
+	return hex.EncodeToString(said.Sum(nil))
+}
+
 const maxOmitted = 10
 
 // Describe builds the Context for a request, whose path is from the root of the
@@ -175,15 +188,13 @@ func Describe(req Request, found memory.Recall, budget int, problems []record.Pr
 			Found: len(p.Included) + len(p.Omitted), Selected: len(p.Included), Omitted: len(p.Omitted), Truncated: len(p.Omitted) > 0,
 		},
 	}
-	said := sha256.New()
 	for i, r := range p.Included {
-		said.Write([]byte(r.Record.ContentHash))
 		s := summarize(r)
 		ranking := Ranking{i + 1, r.Score, append([]memory.Reason{}, r.Why...)}
 		c.Records = append(c.Records, Selected{*r.Record, s.Citation.SourceKind, s.Citation.SourceRef, r.Stale, ranking, []memory.Citation{s.Citation}})
 		c.Included, c.Citations = append(c.Included, s), append(c.Citations, s.Citation)
 	}
-	c.Fingerprint = hex.EncodeToString(said.Sum(nil))
+	c.Fingerprint = Fingerprint(p)
 	for _, d := range c.Policy.Requested {
 		if slices.ContainsFunc(c.Included, func(s Summary) bool { return s.Destination == d }) {
 			c.Policy.Included = append(c.Policy.Included, d)
