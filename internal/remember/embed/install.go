@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/fault"
 )
@@ -55,6 +56,7 @@ func (m Model) Install(ctx context.Context, root string, from Source, progress f
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
+	clearPartials(dir)
 	count := &meter{total: m.Size(), report: progress}
 	for _, f := range m.files {
 		path := filepath.Join(dir, f.name)
@@ -75,6 +77,19 @@ func (m Model) Install(ctx context.Context, root string, from Source, progress f
 		}
 	}
 	return nil
+}
+
+const partialName = ".partial-*"
+
+// clearPartials removes what killed downloads left. A newer file may be in use.
+func clearPartials(dir string) {
+	entries, _ := os.ReadDir(dir) // tidying must not stop an install
+	for _, entry := range entries {
+		partial, _ := filepath.Match(partialName, entry.Name())
+		if info, err := entry.Info(); partial && err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // A pin is the one content that a file may have.
@@ -112,7 +127,7 @@ func (p pin) fetch(path string, count io.Writer, open func() (io.ReadCloser, err
 		return err
 	}
 	defer source.Close()
-	partial, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
+	partial, err := os.CreateTemp(filepath.Dir(path), partialName)
 	if err != nil {
 		return err
 	}

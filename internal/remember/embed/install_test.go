@@ -2,12 +2,14 @@ package embed
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/reins/reins/fault"
 )
@@ -50,4 +52,13 @@ func TestInstall(t *testing.T) {
 	install(t.TempDir(), Folder(root), ChecksumMismatch, 0)
 	install(root, Hub(mirror.URL+"/good"), "", 1)
 	install(t.TempDir(), Folder(root), "", 1)
+
+	partial := filepath.Join(root, "tiny", ".partial-1")
+	for age, files := range map[time.Duration]int{time.Hour: 2, 25 * time.Hour: 1} {
+		then := time.Now().Add(-age)
+		if err := errors.Join(os.WriteFile(partial, nil, 0o600), os.Chtimes(partial, then, then)); err != nil {
+			t.Fatal(err)
+		}
+		install(root, Hub(mirror.URL+"/good"), "", files)
+	}
 }
