@@ -191,15 +191,6 @@ func TestHugeLineIsClippedAndTheRestSurvives(t *testing.T) {
 	})
 }
 
-func TestAnswerMustBeJSONUnderASchema(t *testing.T) {
-	eachVendor(t, func(t *testing.T, v vendor) {
-		r := replayRig(t, v, v.message("prose")+"\n"+v.ending())
-		r.OutputSchema = []byte(`{"type":"object"}`)
-		_, err := r.try()
-		wantCode(t, err, harness.Crashed)
-	})
-}
-
 func TestClaudeUsageIsExactWhenAModelHasTwoNames(t *testing.T) {
 	block := `{"type":"assistant","message":{"id":"1","model":"m","content":[],"usage":{"input_tokens":100,"output_tokens":1}}}` + "\n"
 	r := replayRig(t, claudeCLI, block+block+

@@ -180,7 +180,12 @@ func (b *tab) takeProblems() (problems []string) {
 // refused expects that the browser has logged one answer with a status, and nothing else.
 func (b *tab) refused(status int) {
 	b.Helper()
-	if problems := b.takeProblems(); len(problems) != 1 || !strings.Contains(problems[0], fmt.Sprint("status of ", status)) {
+	var problems []string
+	// The log reaches the test apart from the page, and may come after it.
+	for poll, deadline := time.Tick(20*time.Millisecond), time.Now().Add(patience); problems == nil && time.Now().Before(deadline); <-poll {
+		problems = b.takeProblems()
+	}
+	if len(problems) != 1 || !strings.Contains(problems[0], fmt.Sprint("status of ", status)) {
 		b.Errorf("want one answer of %d, got %q", status, problems)
 	}
 }
