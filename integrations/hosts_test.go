@@ -2,6 +2,7 @@ package integrations_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,15 +22,14 @@ var search = object{"query": "when the otter swims"}
 
 func TestHermes(t *testing.T) {
 	testHost(t, filepath.Dir(testenv.Tool(t, "agents", "bin", "hermes")), modeltest.Call{Name: "reins_recall", Input: search}, func(r *rig, modelURL string) func(string) string {
-		must(r.t, os.CopyFS(filepath.Join(r.home, ".hermes", "plugins", "reins"), os.DirFS("hermes")))
 		off := object{"enabled": false}
 		r.write(".hermes/config.yaml", object{ // JSON is YAML
 			"model":         object{"default": "scripted", "provider": "custom", "base_url": modelURL, "api_key": "dummy", "context_length": 200_000},
-			"memory":        object{"provider": "reins"},
 			"model_catalog": off, "lsp": off, "auxiliary": object{"title_generation": off},
 			"agent":    object{"environment_probe": false},
 			"security": object{"tirith_enabled": false, "allow_lazy_installs": false},
 		})
+		r.install("hermes", ".hermes/plugins")
 		return func(prompt string) string {
 			printed := r.run("HERMES_DISABLE_LAZY_INSTALLS=1", "hermes", "chat", "--quiet", "--toolsets", "memory", "--query", prompt)
 			logged, _ := os.ReadFile(filepath.Join(r.home, ".hermes", "logs", "errors.log")) // there may be none
@@ -42,20 +42,31 @@ func TestOpenClaw(t *testing.T) {
 	openclaw := testenv.Tool(t, "integrations", "node_modules", ".bin", "openclaw")
 	call := modeltest.Call{Name: "tool_call", Input: object{"id": "reins_recall", "args": search}} // how it offers a plugin's tools
 	testHost(t, testenv.Tool(t, "integrations", "runtime", "bin"), call, func(r *rig, modelURL string) func(string) string {
-		plugin := filepath.Join(r.home, "plugin")
-		must(r.t, os.CopyFS(plugin, os.DirFS("openclaw")))
 		r.write(".openclaw/openclaw.json", object{
 			"models": object{"providers": object{"loopback": object{
 				"baseUrl": modelURL, "apiKey": "dummy", "api": "openai-completions", "models": []object{{"id": "scripted", "name": "scripted"}},
 			}}},
-			"agents": object{"defaults": object{"model": object{"primary": "loopback/scripted"}, "workspace": r.dir, "skipBootstrap": true}},
-			"plugins": object{
-				"allow": []string{"reins"}, "load": object{"paths": []string{plugin}}, "slots": object{"memory": "reins"},
-				"entries": object{"reins": object{"enabled": true, "hooks": object{"allowConversationAccess": true}}},
-			},
+			"agents":  object{"defaults": object{"model": object{"primary": "loopback/scripted"}, "workspace": r.dir, "skipBootstrap": true}},
+			"plugins": object{"allow": []string{"memory-core"}},
 		})
+		r.install("openclaw", ".openclaw/extensions")
 		return func(prompt string) string {
 			return r.run("TMPDIR="+r.home, "NODE_DISABLE_COMPILE_CACHE=1", "OPENCLAW_NO_RESPAWN=1", openclaw, "agent", "--local", "--session-id", "first", "--message", prompt)
+		}
+	})
+}
+
+// install adds the plugin to a host. When the test ends it is uninstalled, and
+// must be gone from the host's folder of plugins.
+func (r *rig) install(host, plugins string) {
+	r.run("reins", "install", host)
+	env := r.env
+	r.t.Cleanup(func() {
+		cmd := exec.Command("env", "reins", "uninstall", "--all")
+		cmd.Dir, cmd.Env = r.dir, env
+		out, err := cmd.CombinedOutput()
+		if left, _ := os.ReadDir(filepath.Join(r.home, plugins)); err != nil || len(left) > 0 {
+			r.t.Errorf("uninstall left %v: %v\n%s", left, err, out)
 		}
 	})
 }
@@ -65,9 +76,10 @@ func testHost(t *testing.T, programs string, call modeltest.Call, install host) 
 	t.Run("recalls and captures", func(t *testing.T) { recallsAndCaptures(newRig(t, programs), call, install) })
 	t.Run("outlives a broken store", func(t *testing.T) {
 		r := newRig(t, programs)
-		r.write("reins", "a file, where the folder should be")
 		model := modeltest.Start(t, modeltest.Turn{Say: "I went on."})
-		out := install(r, model.URL+"/v1")("Where does the heron nest?")
+		turn := install(r, model.URL+"/v1")
+		r.env = append(r.env, "REINS_HOME="+r.write("broken", "a file, where the folder should be"))
+		out := turn("Where does the heron nest?")
 		for _, want := range []string{"I went on.", "reins recall failed", "reins ingest failed"} {
 			if !strings.Contains(out, want) {
 				t.Errorf("no %q in:\n%s", want, out)

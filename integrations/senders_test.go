@@ -21,7 +21,7 @@ for sender in "12":
     p.sync_turn("from sender " + sender, "noted")
 `
 	openClawGateway = `
-import plugin from "./index.ts";
+import plugin from "./.openclaw/extensions/reins/index.ts";
 const on = {};
 let tool;
 plugin.register({pluginConfig: {senders: ["telegram:1"]}, logger: console, on: (name, f) => on[name] = f, registerTool: (f) => tool = f});
@@ -48,14 +48,14 @@ func TestOnlyListedSendersReachMemory(t *testing.T) {
 	}
 	t.Run("hermes", func(t *testing.T) {
 		r := newRig(t, testenv.Tool(t, "agents", "tools", "hermes-agent", "bin"))
-		must(t, os.CopyFS(filepath.Join(r.home, ".hermes", "plugins", "reins"), os.DirFS("hermes")))
 		r.write(".hermes/config.yaml", "memory: {reins: {senders: ['telegram:1']}}")
+		r.install("hermes", ".hermes/plugins")
 		check(r, "python", "-c", hermesGateway)
 	})
 	t.Run("openclaw", func(t *testing.T) {
 		r := newRig(t, testenv.Tool(t, "integrations", "runtime", "bin"))
-		must(t, os.CopyFS(filepath.Join(r.home, "plugin"), os.DirFS("openclaw")))
+		r.install("openclaw", ".openclaw/extensions")
 		must(t, os.Symlink(testenv.Tool(t, "integrations", "node_modules"), filepath.Join(r.home, "node_modules")))
-		check(r, "node", r.write("plugin/gateway.mjs", openClawGateway))
+		check(r, "node", r.write("gateway.mjs", openClawGateway))
 	})
 }

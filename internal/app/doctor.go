@@ -47,6 +47,7 @@ func (a *App) Doctor(ctx context.Context, name string) ([]Diagnosis, error) {
 		all = a.diagnoseParts(ctx)
 	}
 	all = append(all, a.diagnoseInstalls(ctx, name)...)
+	all = append(all, a.diagnosePlugins(name)...)
 	for _, h := range reports {
 		d := Diagnosis{Name: h.Name, OK: h.Ready, Optional: name == "", Error: h.Error}
 		if h.Ready {

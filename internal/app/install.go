@@ -155,6 +155,20 @@ func (a *App) diagnoseInstalls(ctx context.Context, only string) (all []Diagnosi
 	return all
 }
 
+// diagnosePlugins checks the memory plugin of one host, or of each that has it.
+func (a *App) diagnosePlugins(only string) (all []Diagnosis) {
+	for _, client := range install.Clients() {
+		t, err := install.Locate(client, "", "", a.getenv)
+		if err != nil || !t.Hosts() || only != "" && only != client {
+			continue
+		}
+		if has, err := a.installs().HasPlugin(t, installedProgram()); has || err != nil {
+			all = append(all, diagnose("plugin", client+": the memory plugin is installed and up to date", err))
+		}
+	}
+	return all
+}
+
 // fireHook runs an installed command as its client would, with a tool call that
 // Reins always refuses.
 func (a *App) fireHook(ctx context.Context, client, command string) error {

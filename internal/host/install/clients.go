@@ -17,6 +17,8 @@ const (
 	gemini     = "gemini"
 	openCode   = "opencode"
 	cursor     = "cursor"
+	hermes     = "hermes"
+	openClaw   = "openclaw"
 
 	serverName = "reins"
 )
@@ -34,6 +36,8 @@ func (t Target) folder() string {
 		return cmp.Or(t.Config, filepath.Join(base, ".claude"))
 	case codex:
 		return cmp.Or(t.Config, filepath.Join(base, ".codex"))
+	case hermes, openClaw:
+		return cmp.Or(t.Config, filepath.Join(base, "."+t.Client))
 	case gemini:
 		return filepath.Join(cmp.Or(t.Config, base), ".gemini")
 	case openCode:
@@ -53,6 +57,9 @@ func (t Target) hooksFile() string {
 
 // placements lists the files of a target, by each vendor's convention.
 func (t Target) placements(opts Options) []placement {
+	if t.Hosts() {
+		return t.hostPlacements(opts.Program)
+	}
 	program, args := opts.Program, []string{"mcp"}
 	if t.shared() {
 		program = serverName
@@ -141,6 +148,8 @@ func (t Target) remaining() []string {
 		notes = append(notes, fmt.Sprintf("To use it: `codex plugin marketplace add %s`, `codex plugin add reins@reins`, then trust its hooks in /hooks.", quote(t.Plugin)))
 	case t.Plugin != "":
 		notes = append(notes, fmt.Sprintf("To use it: `claude plugin marketplace add %s`, then `claude plugin install reins@reins`.", quote(t.Plugin)))
+	case t.Hosts():
+		notes = append(notes, "Reins takes the place of any other memory plugin until you uninstall it. Restart a gateway that is running.")
 	case t.Project != "" && t.Client == codex:
 		notes = append(notes, "Codex runs these hooks once each person has trusted the folder, and then the hooks in /hooks.")
 	case t.Project != "":

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -96,7 +97,7 @@ func (e edit) apply() error {
 		return fault.New(fault.Conflict, "%s changed while it was being edited", e.path).Fix("Nothing was changed. Repeat the command.")
 	}
 	target, after, mode := disk.Resolve(e.path), e.after, fs.FileMode(0o644)
-	if filepath.Base(e.path) == ".claude.json" || filepath.Base(e.path) == "config.toml" {
+	if slices.Contains([]string{".claude.json", "config.toml", "config.yaml", "openclaw.json"}, filepath.Base(e.path)) {
 		mode = 0o600 // the client will keep credentials here
 	}
 	if after == nil {

@@ -30,8 +30,10 @@ type Target struct {
 }
 
 // Clients lists what Reins can be installed into. The first two get hooks and
-// skills besides the MCP server.
-func Clients() []string { return []string{claudeCode, codex, gemini, openCode, cursor} }
+// skills besides the MCP server, and the last two only a memory plugin.
+func Clients() []string {
+	return []string{claudeCode, codex, gemini, openCode, cursor, hermes, openClaw}
+}
 
 // Locate returns the target of a client: the user's own, unless a project or a
 // plugin folder is named.
@@ -42,6 +44,11 @@ func Locate(client, project, plugin string, getenv func(string) string) (Target,
 	switch {
 	case !slices.Contains(Clients(), t.Client):
 		return t, fault.New(fault.Usage, "Reins cannot be installed into %q", client).Fix("Name one of: %s.", strings.Join(Clients(), ", "))
+	case t.Hosts() && t.shared():
+		return t, fault.New(fault.Usage, "%s takes Reins only in your own settings", t.Client).Fix("Leave out --project and --plugin.")
+	case t.Client == openClaw && getenv("OPENCLAW_STATE_DIR") == "" && getenv("OPENCLAW_HOME")+getenv("OPENCLAW_PROFILE")+getenv("OPENCLAW_CONFIG_PATH") != "":
+		return t, fault.New(fault.Invalid, "OPENCLAW_HOME, OPENCLAW_PROFILE or OPENCLAW_CONFIG_PATH moves OpenClaw's settings").
+			Fix("Set OPENCLAW_STATE_DIR to the folder that holds openclaw.json.")
 	case plugin != "" && !t.Hooked():
 		return t, fault.New(fault.Usage, "there is no plugin for %s", t.Client).Fix("Leave out --plugin.")
 	case project != "" && sameFile(project, home):
@@ -52,7 +59,10 @@ func Locate(client, project, plugin string, getenv func(string) string) (Target,
 		return t, fault.New(fault.Invalid, "there is no home folder to install into").Fix("Set HOME.")
 	}
 	t.Home = filepath.Clean(home)
-	variable := map[string]string{claudeCode: "CLAUDE_CONFIG_DIR", codex: "CODEX_HOME", gemini: "GEMINI_CLI_HOME", openCode: "XDG_CONFIG_HOME"}
+	variable := map[string]string{
+		claudeCode: "CLAUDE_CONFIG_DIR", codex: "CODEX_HOME", gemini: "GEMINI_CLI_HOME", openCode: "XDG_CONFIG_HOME",
+		hermes: "HERMES_HOME", openClaw: "OPENCLAW_STATE_DIR",
+	}
 	if moved := getenv(variable[t.Client]); moved != "" {
 		var err error
 		t.Config, err = filepath.Abs(moved)
@@ -109,17 +119,29 @@ type memo struct {
 	Blank *string `json:"blank,omitempty"`
 	// Empty holds the inside of each JSON container that was there, but empty.
 	Empty map[string]string `json:"empty,omitempty"`
-	// Wrote is the hook command, or the digest of a whole file.
+	// Wrote is the hook command, the lines added to YAML, or the digest of a whole file.
 	Wrote string `json:"wrote,omitempty"`
+	// Was holds the text of each value that was replaced, by its setting's name.
+	Was map[string]string `json:"was,omitempty"`
 	// Theirs marks a file in which the user had put their own version.
 	Theirs bool `json:"theirs,omitempty"`
 
 	known bool // it comes from an earlier install
 }
 
+func (m *memo) noteWas(name, value string) {
+	if m.Was == nil {
+		m.Was = map[string]string{}
+	}
+	m.Was[name] = value
+}
+
 // Install puts Reins into a target. If any file is unfit, none changes.
 func (l Ledger) Install(t Target, opts Options) (Report, error) {
 	report := Report{Target: t, Changes: []Change{}}
+	if t.Hosts() && len(opts.Tools) > 0 {
+		return report, fault.New(fault.Usage, "%s gets no MCP server to add tools to", t.Client).Fix("Leave out --tools.")
+	}
 	err := l.update(opts.DryRun, func(b *book) (edits []edit, err error) {
 		report.Notes = t.remaining()
 		memos := b.memos(t)

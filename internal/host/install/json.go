@@ -103,7 +103,8 @@ func stringOf(v *hujson.Value) string {
 	if v == nil || v.Value.Kind() != '"' {
 		return ""
 	}
-	return v.Value.(hujson.Literal).String()
+	s, _, _ := strings.Cut(v.Value.(hujson.Literal).String(), "\x00") // see maskJSON5
+	return s
 }
 
 // A slot is a member or an element: its name and value, or its value twice.

@@ -126,7 +126,8 @@ func (l Ledger) update(dryRun bool, decide func(*book) ([]edit, error)) error {
 func (l Ledger) commit(b *book, edits []edit) error {
 	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.action() == "" })
 	for _, e := range edits {
-		if e.after == nil && e.what == "skill" { // its folder is ours, whoever made it
+		if e.after == nil && (e.what == "skill" || e.what == pluginSource) { // its folder is ours, whoever made it
+			dropBytecode(e.path)
 			b.Folders = append(b.Folders, filepath.Dir(e.path))
 		}
 		made, err := makeFolders(filepath.Dir(e.path), 0o755)

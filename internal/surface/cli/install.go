@@ -34,8 +34,9 @@ func (c *cli) installCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install AGENT",
 		Short: "Add Reins to the coding agent that you already use",
-		Long: "Install gives claude-code or codex the hooks, MCP server and skills of Reins, and gemini,\n" +
-			"opencode or cursor the MCP server. All other settings stay as they are.",
+		Long: "Install gives claude-code or codex the hooks, MCP server and skills of Reins; gemini,\n" +
+			"opencode or cursor the MCP server; and hermes or openclaw a memory plugin.\n" +
+			"All other settings stay as they are.",
 		Example: "  reins install claude-code\n  reins install codex --project --dry-run",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: c.do(func(ctx context.Context, a *app.App, args []string) error {

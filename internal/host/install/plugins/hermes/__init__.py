@@ -16,6 +16,7 @@ from hermes_cli.config import cfg_get, load_config
 
 logger = logging.getLogger(__name__)
 
+_PROGRAM = "reins"  # an install writes the path of the binary here
 _RECALL_SECONDS = 6
 _CAPTURE_SECONDS = 20
 _LONGEST_QUERY = 100_000
@@ -32,7 +33,7 @@ class ReinsProvider(MemoryProvider):
 
     def __init__(self) -> None:
         self._settings: dict[str, Any] = cfg_get(load_config(), "memory", "reins", default=None) or {}
-        self._command = str(Path(self._settings.get("command") or "reins").expanduser())
+        self._command = str(Path(self._settings.get("command") or _PROGRAM).expanduser())
         self._session = ""
         self._recalls = self._captures = False
         self._tell: Callable[[str], None] | None = None

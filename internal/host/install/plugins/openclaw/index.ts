@@ -3,6 +3,8 @@ import { randomUUID } from "node:crypto";
 import { definePluginEntry } from "openclaw/plugin-sdk/plugin-entry";
 import { capture, recall, type Place } from "./reins.ts";
 
+const PROGRAM = "reins"; // an install writes the path of the binary here
+
 /** OpenClaw has checked these against openclaw.plugin.json. */
 interface Settings {
 	command?: string;
@@ -26,7 +28,7 @@ export default definePluginEntry({
 	register(api) {
 		const settings = (api.pluginConfig ?? {}) as Settings;
 		const place = (ctx: { workspaceDir?: string }): Place => ({
-			command: settings.command ?? "reins",
+			command: settings.command ?? PROGRAM,
 			workspace: settings.workspace ? api.resolvePath(settings.workspace) : (ctx.workspaceDir ?? "."),
 		});
 		const warn = (failure: Error): undefined => void api.logger.warn(failure.message);
