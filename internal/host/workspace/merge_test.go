@@ -162,6 +162,18 @@ func TestRestoreIsExactAndResumesAfterAnyStep(t *testing.T) {
 	}
 }
 
+func TestAKillAmongEmptiedFoldersLeavesNone(t *testing.T) {
+	f := setUp(t, baseRepo)
+	before := f.snap()
+	f.sh("mkdir -p a/b/c; echo >a/b/c/new")
+	after := f.snap()
+	f.sh("rm -r a/b/c")
+	if err := f.ClearDrafts(after, before); err != nil {
+		t.Fatal(err)
+	}
+	f.want("test -e a || echo gone", "gone")
+}
+
 func TestMergeOutsideASparseCheckout(t *testing.T) {
 	f := setUp(t, baseRepo, "git sparse-checkout set docs")
 	base := f.snap()

@@ -94,7 +94,11 @@ func (w *Workspace) draft(path string) string {
 func (w *Workspace) removeEmptyParents(path string) {
 	cwd, _ := os.Getwd()
 	for dir := parent(path); dir != "" && w.abs(dir) != cwd; dir = parent(dir) {
-		if info, err := os.Lstat(w.abs(dir)); err != nil || !info.IsDir() || os.Remove(w.abs(dir)) != nil {
+		info, err := os.Lstat(w.abs(dir))
+		if missing(err) {
+			continue // a process that was killed got this far
+		}
+		if err != nil || !info.IsDir() || os.Remove(w.abs(dir)) != nil {
 			return
 		}
 	}
