@@ -54,19 +54,24 @@ func assign(v reflect.Value, tag reflect.StructTag, value any) (want string) {
 		}
 		v.SetBool(b)
 	default:
-		if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 {
-			if s = strings.ToLower(s); !slices.Contains(choices, s) {
-				return "one of: " + strings.Join(choices, ", ")
-			}
-		}
-		if strings.HasSuffix(tag.Get("toml"), "url") && s != "" {
-			// A database may be at a socket, which an option names.
-			if u, err := url.Parse(firstHost(s)); err != nil || u.Scheme == "" || u.Host == "" && !u.Query().Has("host") {
-				return "a whole URL, such as http://127.0.0.1:8080 or postgres://HOST/DATABASE, with any password percent-encoded"
-			}
-		}
-		v.SetString(s)
+		return assignText(v, tag, s)
 	}
+	return ""
+}
+
+func assignText(v reflect.Value, tag reflect.StructTag, s string) (want string) {
+	if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 {
+		if s = strings.ToLower(s); !slices.Contains(choices, s) {
+			return "one of: " + strings.Join(choices, ", ")
+		}
+	}
+	if strings.HasSuffix(tag.Get("toml"), "url") && s != "" {
+		// A database may be at a socket, which an option names.
+		if u, err := url.Parse(firstHost(s)); err != nil || u.Scheme == "" || u.Host == "" && !u.Query().Has("host") {
+			return "a whole URL, such as http://127.0.0.1:8080 or postgres://HOST/DATABASE, with any password percent-encoded"
+		}
+	}
+	v.SetString(s)
 	return ""
 }
 

@@ -48,7 +48,7 @@ func (s *stretch) apply(r *run.Run, price spend.Pricer) (events []harness.Event)
 	}
 	if s.settle {
 		// A cloud may spell one model in two ways, so the sums cap each model's share.
-		missing := spend.Price(tally.Owed, price, 0).Usage.Beyond(spend.Price(tally.Spent, price, 0).Usage)
+		missing := spend.Price(tally.Owed, price, 0).Beyond(spend.Price(tally.Spent, price, 0).Usage)
 		unlisted := beyond(tally.Owed, tally.Spent)
 		for _, model := range slices.Sorted(maps.Keys(unlisted)) {
 			if share := unlisted[model].Beyond(unlisted[model].Beyond(missing)); share != (harness.Usage{}) {
