@@ -3,6 +3,7 @@ package install
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/reins/reins/fault"
 )
@@ -73,4 +74,28 @@ func TestAnOutdatedPluginIsNoticed(t *testing.T) {
 			t.Errorf("%s, after a move: %v", client, err)
 		}
 	}
+}
+
+func FuzzHostSettings(f *testing.F) {
+	for _, seed := range []string{
+		"model: x\r\nmemory: # c\r\n    limit: 3\r\n", "memory:\n  provider: 'honcho' # mine\n", "memory: {é: 1, provider: mem0}\n", `{"memory":{}}`,
+		"// it's mine\n{a: 'say \"hi\" // x', n: +.5, plugins: {allow: ['a',], /* \" */ slots: {memory: 'lancedb'}}}", `{"plugins":{"entries":{}}}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.TrimSpace(text) == "" || !utf8.ValidString(text) || strings.Contains(text, serverName) {
+			return // a blank or foreign file is no part's business, and one that names Reins loses that
+		}
+		for _, e := range []part{hermesConfig{}, openClawConfig{}} {
+			var m memo
+			installed, err := e.put([]byte(text), &m)
+			if err != nil {
+				continue
+			}
+			if after, err := e.take(installed, &m); err != nil || string(after) != text {
+				t.Errorf("%T made it %q, and then %q, %v", e, installed, after, err)
+			}
+		}
+	})
 }
