@@ -138,8 +138,10 @@ func (f file) version(ctx context.Context, db *sql.DB, latest int) (int, error) 
 func (file) Lock(context.Context, *sql.Tx, string) error { return nil }
 
 func (file) Each(ctx context.Context, tx *sql.Tx, statement string, rows [][]any) (seqs []int64, err error) {
-	if len(rows) >= 1000 { // IDs and hashes are random, so a large batch touches most pages of their indexes
-		if _, err := tx.ExecContext(ctx, "PRAGMA cache_size = -65536"); err != nil {
+	// IDs and hashes are random, so a large batch touches most pages of their indexes. The
+	// cache stays with each connection, and the driver takes twice its size in memory.
+	if len(rows) >= 1000 {
+		if _, err := tx.ExecContext(ctx, "PRAGMA cache_size = -6144"); err != nil {
 			return nil, err
 		}
 	}
