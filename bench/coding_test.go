@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins/reins/internal/remember/recall"
+	"github.com/reins/reins/internal/store/sqlstore"
 	"github.com/reins/reins/memory"
 )
 
@@ -75,13 +76,18 @@ func codingScore(tb testing.TB, file string, ask func(memory.Query) (memory.Reca
 	return sums
 }
 
-func codingRanker(tb testing.TB) func(memory.Query) (memory.Recall, error) {
+func codingStore(tb testing.TB) *sqlstore.Memory {
 	store := recallStore(tb, tb.TempDir())
 	records, messages := codingMemory(tb)
 	_, _, err := store.AddRecords(tb.Context(), recallScope, "", records)
 	recallCheck(tb, err)
 	_, err = store.AddMessages(tb.Context(), recallScope, messages)
 	recallCheck(tb, err)
+	return store
+}
+
+func codingRanker(tb testing.TB) func(memory.Query) (memory.Recall, error) {
+	store := codingStore(tb)
 	return func(q memory.Query) (memory.Recall, error) {
 		return (&recall.Ranker{Index: store}).Search(tb.Context(), recallScope, "", q)
 	}

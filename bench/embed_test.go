@@ -59,19 +59,14 @@ func BenchmarkEmbedLoCoMo(b *testing.B) {
 // TestEmbedCodingSet requires that a model finds paraphrases, loses no exact
 // match, and gives an unrelated prompt nothing that words would not.
 func TestEmbedCodingSet(t *testing.T) {
-	store := recallStore(t, t.TempDir())
-	records, messages := codingMemory(t)
-	_, _, err := store.AddRecords(t.Context(), recallScope, "", records)
-	recallCheck(t, err)
-	_, err = store.AddMessages(t.Context(), recallScope, messages)
-	recallCheck(t, err)
+	store := codingStore(t)
 	score := func(similar recall.Similarity) map[string]float64 {
 		return codingScore(t, "queries.txt", func(q memory.Query) (memory.Recall, error) {
 			return (&recall.Ranker{Index: store, Similar: similar}).Search(t.Context(), recallScope, "", q)
 		})
 	}
 	ix := embedIndex(t, store, embed.DefaultModel)
-	_, err = ix.Backfill(t.Context(), 0, nil)
+	_, err := ix.Backfill(t.Context(), 0, nil)
 	recallCheck(t, err)
 	words, both := score(nil), score(ix.Similar)
 	for class, floor := range words {

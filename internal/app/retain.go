@@ -14,7 +14,6 @@ import (
 	"github.com/reins/reins/internal/engine/job"
 	"github.com/reins/reins/internal/engine/retain"
 	"github.com/reins/reins/internal/engine/workflow"
-	"github.com/reins/reins/internal/host/project"
 	"github.com/reins/reins/internal/scope"
 )
 
@@ -79,7 +78,7 @@ func (a *App) removeLeftovers(before time.Time) error {
 		retain.RemoveOld(before, a.workPath(), "caches/*", "checks/*", "evals/*", "tmp/*"),
 		retain.RemoveOld(before, a.statePath(), "snapshots/cache/stamps/*", "snapshots/cache/last/*", "probe-*", "models/*/.partial-*",
 			"hooks/run-*", "hooks/"+strings.Repeat("[0-9a-f]", len(hook.Digest("")))),
-		project.Registry{Dir: a.statePath("projects")}.Prune())
+		a.projects().Prune())
 }
 
 func (a *App) expireWorkflows(ctx context.Context, e *workflow.Engine, before time.Time) error {

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/reins/reins/fault"
@@ -15,6 +16,13 @@ const (
 )
 
 var keyVariables = []string{keyVariable, "OPENAI_API_KEY"}
+
+// payer returns the credential that pays, and the user's own endpoint if there is one.
+func (a adapter) payer(own user, program setup.Program) (c *setup.Credential, endpoint string, err error) {
+	endpoint = cmp.Or(a.cfg.BaseURL, a.getenv("OPENAI_BASE_URL"))
+	c, err = own.credential(cmp.Or(a.cfg.Auth, "auto"), endpoint, program)
+	return c, endpoint, err
+}
 
 func (u user) credential(auth, endpoint string, program setup.Program) (*setup.Credential, error) {
 	file := filepath.Join(u.home, authFile)

@@ -9,8 +9,7 @@ import (
 
 // Catalogs names the list of the harness's endpoint. A plan's login is for the CLI alone.
 func (a adapter) Catalogs() []llm.Catalog {
-	base := cmp.Or(a.cfg.BaseURL, a.getenv("OPENAI_BASE_URL"))
-	c, err := readUser(a.getenv).credential(cmp.Or(a.cfg.Auth, "auto"), base, setup.Program{})
+	c, base, err := a.payer(readUser(a.getenv), setup.Program{})
 	if err != nil || c.Kind == "plan" {
 		return nil
 	}

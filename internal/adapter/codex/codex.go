@@ -84,8 +84,7 @@ func (a adapter) plan(turn harness.Turn) (p plan, err error) {
 		return p, err
 	}
 	own := readUser(a.getenv)
-	p.endpoint = cmp.Or(a.cfg.BaseURL, a.getenv("OPENAI_BASE_URL"))
-	if p.credential, err = own.credential(cmp.Or(a.cfg.Auth, "auto"), p.endpoint, p.program); err != nil {
+	if p.credential, p.endpoint, err = a.payer(own, p.program); err != nil {
 		return p, err
 	}
 	if p.credential.Kind == "plan" {
